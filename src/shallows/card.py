@@ -1,0 +1,28 @@
+"""What travels with the weights, so that training and deployment cannot disagree."""
+
+from pydantic import Field, PositiveInt
+
+from shallows.legend import Legend
+from shallows.storage import FORMAT
+from shallows.values import Scale, Values
+
+METADATA_KEY = "shallows"
+
+
+class Card(Values):
+    format: int = FORMAT
+    model: str
+    version: str
+    data: str
+    note: str = ""
+    """Where the training data came from; printed beside scores."""
+    legend: Legend
+    channels: PositiveInt
+    scale: Scale
+    """The factor by which inputs are resized before the network sees them."""
+    camera_scale: Scale
+    """The training files' resolution as a share of the camera's; it sizes snowflakes."""
+    output_stride: PositiveInt
+    fold: int | None = None
+    splits: dict[str, str] = Field(default_factory=dict)
+    """The split of every image of the dataset, by the digest of its file."""

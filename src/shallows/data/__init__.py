@@ -1,0 +1,1 @@
+"""Labelled folders, splits, snow and other shifts, generated scenes. NumPy in and out."""

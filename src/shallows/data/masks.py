@@ -1,0 +1,109 @@
+"""Mask files to class ids."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from shallows.arrays import Mask
+from shallows.errors import ShallowsError, some_of
+from shallows.legend import IGNORE, Legend, listed
+from shallows.media.images import GREY_MODES, opened
+
+Value = int | str
+
+
+def read_mask(path: Path, legend: Legend) -> Mask:
+    """Class ids from the legend's grey levels or colours, from palette indices, or from ids."""
+    with opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        codes, present, readings = _values(image)
+        clear = IGNORE if image.mode == "P" and image.info.get("transparency") == IGNORE else None
+    declared = _declared(legend)
+    attempts = [(reading, declared) for reading in readings]
+    attempts.insert(1, (readings[0], _plain_ids(declared, len(legend.classes), clear)))
+    for reading, meaning in attempts:
+        if all(value in meaning for value in reading):
+            ids = [meaning[value] for value in reading]
+            break
+    else:
+        if not legend.snap:
+            raise _unknown_values(path, readings, declared, legend)
+        ids = [declared[_nearest(value, list(declared))] for value in readings[-1]]
+    table = np.zeros(int(present.max()) + 1, np.uint8)
+    table[present] = ids
+    return table.take(codes)
+
+
+def _values(image: Image.Image) -> tuple[NDArray[Any], NDArray[Any], list[list[Value]]]:
+    """A code per pixel, the codes that occur, and each way to read those as values."""
+    if image.mode == "P":
+        present = np.flatnonzero(image.histogram())
+        colours = np.reshape(image.getpalette() or [], (-1, 3))
+        return (
+            np.asarray(image),
+            present,
+            [[*present.tolist()], [_value(colours[i]) for i in present]],
+        )
+    if image.mode in ("1", "L", "LA"):
+        grey = image.convert("L")
+        present = np.flatnonzero(grey.histogram())
+        return np.asarray(grey), present, [[*present.tolist()]]
+    if image.mode in GREY_MODES:
+        deep = np.asarray(image)
+        values, codes = np.unique(deep, return_inverse=True)
+        return codes.reshape(deep.shape), np.arange(len(values)), [values.tolist()]
+    rgb = np.asarray(image.convert("RGB"))
+    if (rgb[..., 0] == rgb[..., 1]).all() and (rgb[..., 0] == rgb[..., 2]).all():
+        return _values(Image.fromarray(rgb[..., 0]))
+    packed = rgb.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    present = np.unique(packed)
+    return packed, present, [[_value(int(code).to_bytes(3)) for code in present]]
+
+
+def _value(rgb: Sequence[int]) -> Value:
+    red, green, blue = (int(level) for level in rgb)
+    return red if red == green == blue else f"#{red:02x}{green:02x}{blue:02x}"
+
+
+def _rgb(value: Value) -> Sequence[int]:
+    return bytes.fromhex(value[1:]) if isinstance(value, str) else [value] * 3
+
+
+def _declared(legend: Legend) -> dict[Value, int]:
+    values = [*enumerate(legend.classes.values()), (IGNORE, legend.ignore)]
+    return {_value(_rgb(item)): index for index, value in values for item in listed(value)}
+
+
+def _plain_ids(declared: dict[Value, int], classes: int, clear: int | None) -> dict[Value, int]:
+    """Ids 0, 1, 2, ... stand for themselves, unless the legend gives one another meaning."""
+    if any(declared.get(index, index) != index for index in range(classes)):
+        return {}
+    ignored = [value for value, index in declared.items() if index == IGNORE]
+    ignored += [] if clear is None else [clear]
+    return {**dict.fromkeys(ignored, IGNORE), **{index: index for index in range(classes)}}
+
+
+def _nearest(value: Value, choices: list[Value]) -> Value:
+    """A tie goes to the later class, which gives Singh's bounds of 64 and 192."""
+
+    def distance(choice: Value) -> int:
+        return sum((a - b) ** 2 for a, b in zip(_rgb(value), _rgb(choice), strict=True))
+
+    return min(reversed(choices), key=distance)
+
+
+def _unknown_values(
+    path: Path, readings: list[list[Value]], declared: dict[Value, int], legend: Legend
+) -> ShallowsError:
+    strays = min(
+        ([value for value in reading if value not in declared] for reading in readings), key=len
+    )
+    known = some_of((f"{name}={value}" for name, value in legend.classes.items()), 12)
+    return ShallowsError(
+        f"{path} holds the mask value {some_of(strays)}, but the classes are {known}; repaint it,"
+        " or train with it in data.classes or data.ignore (data.snap=true rounds soft edges)"
+    )

@@ -1,0 +1,41 @@
+"""What the ``data`` config group says."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from shallows.legend import Legend
+from shallows.values import Scale, Share, Values
+
+
+class SnowShares(Values):
+    train: Share = 0
+    test: Share = 0
+
+
+class DataSpec(Legend):
+    name: str
+    source: str = Field(alias="_target_")
+    """A function from this spec to a list of entries."""
+    note: str = ""
+    root: Path | None = None
+    scenes: tuple[PositiveInt, PositiveInt, PositiveInt] | None = None
+    channels: Literal[1, 3, 4] | None = None
+    scale: Scale = 1
+    camera_scale: Scale = 1
+    size: tuple[PositiveInt, PositiveInt] = (320, 320)
+    folds: int = Field(5, ge=3)
+    fold: NonNegativeInt | None = None
+    keep_test_out: bool = False
+    snow: SnowShares = SnowShares()
+
+    @model_validator(mode="after")
+    def _fold_exists(self) -> Self:
+        if self.fold is not None and self.fold >= self.folds:
+            raise ValueError(f"data.fold counts from 0 to {self.folds - 1}, not {self.fold}")
+        return self
+
+    @property
+    def legend(self) -> Legend:
+        return Legend(classes=self.classes, ignore=self.ignore, snap=self.snap)

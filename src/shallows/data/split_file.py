@@ -1,0 +1,63 @@
+"""``split.csv``: ``image,split[,group]``, as editors and spreadsheets save it."""
+
+import csv
+import io
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from shallows.data.samples import SPLITS
+from shallows.errors import ShallowsError, some_of
+
+SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+
+
+class Row(NamedTuple):
+    split: str
+    group: str
+
+
+def read_split_file(path: Path, stems: list[str]) -> dict[str, Row]:
+    """The row of every image in ``stems``."""
+    known = set(stems)
+    by_lower_case = {stem.casefold(): stem for stem in stems}
+    rows: dict[str, Row] = {}
+    for line, cells in _records(path):
+        name = cells.get("image", "").replace("\\", "/").removeprefix("./").removeprefix("images/")
+        names = (name.removesuffix(PurePosixPath(name).suffix), name)
+        exact = [n for n in names if n in known]
+        stem = next(filter(None, [*exact, *(by_lower_case.get(n.casefold()) for n in names)]), None)
+        split = cells.get("split", "").lower()
+        split = SPELLINGS.get(split, split)
+        if stem is None:
+            raise ShallowsError(f"{path}, line {line}: there is no image '{name}' in images/")
+        if split not in SPLITS:
+            raise ShallowsError(
+                f"{path}, line {line}: the split '{split}' is not train, val or test"
+            )
+        row = Row(split, cells.get("group", "").casefold() or stem.casefold())
+        if rows.setdefault(stem, row) != row:
+            raise ShallowsError(f"{path}, line {line}: '{name}' is listed twice, differently")
+    if missing := [stem for stem in stems if stem not in rows]:
+        raise ShallowsError(
+            f"{path} has no row for {some_of(missing)}; add one or remove the image"
+        )
+    return rows
+
+
+def _records(path: Path) -> list[tuple[int, dict[str, str]]]:
+    """Line numbers and cells by column name, from below the header."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ShallowsError(f"{path} is not UTF-8; save it as 'CSV UTF-8'") from error
+    for delimiter in ",;\t":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        for row in reader:
+            header = [cell.strip().lower() for cell in row]
+            if {"image", "split"} <= set(header):
+                return [
+                    (reader.line_num, dict(zip(header, map(str.strip, cells), strict=False)))
+                    for cells in reader
+                    if "".join(cells).strip()
+                ]
+    raise ShallowsError(f"{path} needs the header image,split or image,split,group")

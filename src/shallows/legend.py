@@ -1,0 +1,66 @@
+"""Classes: their names, their colours, and the values that stand for them in mask files."""
+
+import re
+from itertools import cycle
+
+from pydantic import field_validator
+
+from shallows.values import Values
+
+IGNORE = 255
+"""The id of pixels that take no part in a loss, a score or a percentage."""
+MAX_CLASSES = 254
+
+MaskValue = int | str | list[int | str]
+Colour = tuple[int, int, int]
+
+ICE_CLASSES = ("anchor", "frazil")
+NAMED_COLOURS = {"water": (16, 62, 102), "anchor": (230, 140, 30), "frazil": (120, 215, 245)}
+OTHER_COLOURS = (
+    (30, 30, 30), (240, 228, 66), (213, 94, 0), (0, 158, 115), (204, 121, 167), (0, 114, 178),
+    (255, 255, 255), (148, 103, 189), (140, 86, 75), (188, 189, 34), (255, 152, 150), (23, 190, 207),
+)  # fmt: skip
+
+
+def listed(value: MaskValue | None) -> list[int | str]:
+    """Grey levels as they are, colours as lower-case ``#rrggbb``."""
+    items = [] if value is None else value if isinstance(value, list) else [value]
+    return [item.lower() if isinstance(item, str) else item for item in items]
+
+
+class Legend(Values):
+    """``classes`` maps each name, in id order, to its grey level, colour, or a list of them."""
+
+    classes: dict[str, MaskValue]
+    ignore: MaskValue | None = None
+    snap: bool = False
+
+    @field_validator("classes")
+    @classmethod
+    def _distinct(cls, classes: dict[str, MaskValue]) -> dict[str, MaskValue]:
+        if not 2 <= len(classes) <= MAX_CLASSES:
+            raise ValueError(f"name 2 to {MAX_CLASSES} classes, the background included")
+        values = [item for value in classes.values() for item in listed(value)]
+        for item in values:
+            if isinstance(item, str) and not re.fullmatch("#[0-9a-f]{6}", item):
+                raise ValueError(f"'{item}' is neither a grey level nor a colour like '#ff8000'")
+            if values.count(item) > 1:
+                raise ValueError(f"{item} stands for two classes (write a colour as '#rrggbb')")
+        return classes
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.classes)
+
+    @property
+    def colours(self) -> list[Colour]:
+        spare = cycle(OTHER_COLOURS)
+        return [NAMED_COLOURS.get(name) or next(spare) for name in self.classes]
+
+    @property
+    def shares(self) -> dict[str, list[int]]:
+        """The class ids behind each reported percentage: every class, and ``ice`` for ice."""
+        shares = {name: [index] for index, name in enumerate(self.classes)}
+        if ice := [index for index, name in enumerate(self.classes) if name in ICE_CLASSES]:
+            shares.setdefault("ice", ice)
+        return shares

@@ -1,0 +1,124 @@
+"""Image files to 8-bit pixels, by one rule for training and prediction."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from shallows.arrays import Pixels
+from shallows.errors import ShallowsError, first_line
+
+SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"}
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+MAX_PIXELS = 250_000_000
+GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "I;16L", "F"}
+
+Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: Pixels
+    transparent: NDArray[np.bool_] | None = None
+
+
+def natural_order(path: Path) -> list[Any]:
+    """Sort key that puts ``img_2`` before ``img_10``."""
+    parts = re.split(r"(\d+)", path.as_posix().casefold())
+    return [[int(part) if index % 2 else part for index, part in enumerate(parts)], path]
+
+
+def list_images(folder: Path) -> list[Path]:
+    """Every image below ``folder``, in natural order, without hidden files."""
+    found = [
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    ]
+    return sorted(found, key=natural_order)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Image.Image]:
+    """The file with its header read; a fault in it, there or while decoding, names it."""
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except UnidentifiedImageError as error:
+        raise ShallowsError(f"{path} is not a JPEG, PNG, TIFF, BMP or WebP image") from error
+    except Image.DecompressionBombError as error:
+        raise ShallowsError(
+            f"{path} is over {MAX_PIXELS // 10**6} megapixels; cut it up"
+        ) from error
+    except (OSError, SyntaxError, ValueError, cv2.error) as error:
+        raise ShallowsError(f"{path} cannot be read: {first_line(error)}") from error
+
+
+def is_grey(path: Path) -> bool:
+    with opened(path) as image:
+        return image.mode in GREY_MODES
+
+
+def read_image(path: Path, channels: int) -> Picture:
+    """The image upright, with 1, 3 or 4 ``channels``; with 4, the fourth band is data."""
+    with opened(path) as image:
+        bands = _decode(image, path)
+    transparent = None
+    if bands.shape[2] in (2, 4) and channels != 4:
+        if not bands[..., -1].all():
+            transparent = bands[..., -1] == 0
+        bands = bands[..., :-1]
+    try:
+        return Picture(with_channels(to_8_bits(bands), channels), transparent)
+    except ShallowsError as error:
+        raise ShallowsError(f"{path}: {error}") from error
+
+
+def _decode(image: Image.Image, path: Path) -> NDArray[Any]:
+    # Pillow drops the low byte of 16-bit colour, which is most of a 12-bit camera's signal.
+    if image.mode in ("RGB", "RGBA") and any(";16" in str(t.args) for t in image.tile):  # type: ignore[attr-defined]
+        flags = (
+            cv2.IMREAD_UNCHANGED if image.mode == "RGBA" else cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
+        )
+        deep = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+        if deep is None:
+            raise ValueError("its 16-bit data is damaged")
+        return deep[..., [2, 1, 0, 3][: deep.shape[2]]]
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode == "1":
+        image = image.convert("L")
+    elif image.mode not in GREY_MODES | {"RGB", "RGBA"}:
+        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    return np.atleast_3d(np.asarray(image))
+
+
+def to_8_bits(pixels: NDArray[Any]) -> Pixels:
+    """Keep the top 8 of the 8, 10, 12, 14 or 16 bits that the image's brightest value needs."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    if pixels.dtype.kind not in "iu" or pixels.min() < 0 or pixels.max() >= 2**16:
+        raise ShallowsError(f"the pixels are {pixels.dtype}; use unsigned 8- or 16-bit values")
+    spare = max(0, int(pixels.max()).bit_length() - 8)
+    return (pixels >> (spare + spare % 2)).astype(np.uint8)
+
+
+def with_channels(pixels: Pixels, channels: int) -> Pixels:
+    """Grey to colour or colour to grey, as the model needs."""
+    conversions = {(1, 3): cv2.COLOR_GRAY2RGB, (3, 1): cv2.COLOR_RGB2GRAY}
+    have = pixels.shape[2]
+    if have == channels:
+        return np.ascontiguousarray(pixels)
+    if (have, channels) not in conversions:
+        raise ShallowsError(f"the image has {have} channels where the model needs {channels}")
+    return np.atleast_3d(cv2.cvtColor(pixels, conversions[have, channels]))

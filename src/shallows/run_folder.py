@@ -1,0 +1,82 @@
+"""Where a run keeps what."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from shallows.arrays import Pixels
+from shallows.errors import ShallowsError, some_of
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def progress(self) -> Path:
+        """The state after the last whole epoch; removed when training ends."""
+        return self.path / "last.ckpt"
+
+    @property
+    def checkpoint(self) -> Path:
+        """The chosen weights; its presence means that training has ended."""
+        return self.path / "best.ckpt"
+
+    @property
+    def history(self) -> Path:
+        return self.path / "history.csv"
+
+    @property
+    def onnx(self) -> Path:
+        return self.path / "model.onnx"
+
+    @property
+    def frames(self) -> Path:
+        """A few validation images, lossless and at the network's scale, to check exports on."""
+        return self.path / "previews" / "frames.npz"
+
+    def read_frames(self) -> list[Pixels]:
+        with np.load(self.frames) as stored:
+            return list(stored.values())
+
+    @property
+    def evaluations(self) -> Path:
+        return self.path / "evaluations"
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+    @property
+    def metrics(self) -> Path:
+        """Written last; its presence means that the run is finished."""
+        return self.path / "metrics.json"
+
+    def preview(self, index: int, kind: str) -> Path:
+        """``kind`` is ``image``, ``truth``, ``first_epoch`` or ``prediction``."""
+        return self.path / "previews" / f"{index}-{kind}.{'jpg' if kind == 'image' else 'png'}"
+
+    @property
+    def previews(self) -> range:
+        return range(len(list(self.path.glob("previews/[0-9]-image.jpg"))))
+
+
+def find_run(path: Path) -> RunFolder:
+    """The run at ``path``, or the only one below it."""
+    if not path.is_dir():
+        raise ShallowsError(f"there is no model {path}; give a run folder or an exported file")
+    run = RunFolder(path)
+    if run.onnx.exists() or run.checkpoint.exists():
+        return run
+    if run.config.exists():
+        raise ShallowsError(f"{path} has not finished training; repeat its train command")
+    below = sorted(found.parent for found in path.rglob(run.checkpoint.name))
+    if len(below) != 1:
+        held = f"{len(below)} runs; name one: {some_of(below, 3)}" if below else "no trained run"
+        raise ShallowsError(f"{path} holds {held}")
+    return RunFolder(below[0])

@@ -1,0 +1,1 @@
+"""An exported model to masks: back ends, scaling, tiling."""

@@ -1,0 +1,1 @@
+"""A confusion matrix to scores; a model against labelled frames."""

@@ -1,0 +1,42 @@
+"""Which frames of a folder ``evaluate`` scores."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from shallows.card import Card
+from shallows.data.alberta import is_download, list_download
+from shallows.data.folder import existing_root, list_folder
+from shallows.data.samples import Entry
+from shallows.errors import ShallowsError
+
+
+def frames_to_score(root: Path, card: Card, split: str | None) -> tuple[str, list[Entry]]:
+    """``split`` by default is ``test``, or ``all`` for a folder that has no splits.
+
+    On its own dataset a model keeps the split it was trained with, where that was drawn or was
+    a fold: any other would put its training images among the test images.
+    """
+    entries = _entries(existing_root(root), card)
+    own_dataset = card.splits.keys() <= {entry.image_digest for entry in entries}
+    if own_dataset and (card.fold is not None or entries[0].split is None):
+        entries = [replace(entry, split=card.splits.get(entry.image_digest)) for entry in entries]
+    has_splits = any(entry.split for entry in entries)
+    split = split or ("test" if has_splits else "all")
+    chosen = [entry for entry in entries if split in ("all", entry.split)]
+    if not chosen:
+        lack = f"no {split} images" if has_splits else "no split.csv"
+        raise ShallowsError(f"{root} has {lack}; --split all scores every image")
+    return split, chosen
+
+
+def trained_on(entries: list[Entry], card: Card) -> int:
+    return sum(card.splits.get(entry.image_digest) == "train" for entry in entries)
+
+
+def _entries(root: Path, card: Card) -> list[Entry]:
+    """A folder that is both the official download and a labelled folder is read as in training."""
+    plain = (root / "images").is_dir() and (root / "masks").is_dir()
+    official = card.data == "alberta" or (root / "labels").is_dir() or not plain
+    if official and not (root / "split.csv").exists() and is_download(root):
+        return list_download(root, card.legend.model_copy(update={"snap": True}))
+    return list_folder(root, card.legend)
