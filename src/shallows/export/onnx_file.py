@@ -1,0 +1,82 @@
+"""A trained network to an ONNX file that is proven equal before it is kept."""
+
+import copy
+import logging
+import warnings
+
+import numpy as np
+import torch
+
+from shallows.arrays import Pixels
+from shallows.card import METADATA_KEY
+from shallows.errors import ShallowsError, first_line
+from shallows.export.graph import Deployed
+from shallows.models.checkpoint import Trained
+from shallows.run_folder import RunFolder
+from shallows.runtime.loading import open_onnx
+from shallows.runtime.model import Model
+from shallows.storage import replacing
+
+OPSET = 18
+LEAST_AGREEMENT = 0.999
+
+
+def export_run(run: RunFolder, trained: Trained) -> None:
+    content = to_onnx(trained)
+    frames = run.read_frames()
+    agreed = agreement(trained.as_model(), open_onnx(content, run.onnx), frames)
+    if agreed < LEAST_AGREEMENT:
+        raise ShallowsError(
+            f"{run.onnx} was not kept: it agrees with PyTorch on {agreed:.2%} of validation"
+            f" pixels, and {LEAST_AGREEMENT:.1%} are needed"
+        )
+    with replacing(run.onnx) as scratch:
+        scratch.write_bytes(content)
+
+
+def agreement(reference: Model, exported: Model, frames: list[Pixels]) -> float:
+    """The share of equal pixels, on the frames and on an odd-sized cut of the first."""
+    height, width = frames[0].shape[:2]
+    frames = [*frames, frames[0][: (height // 2) | 1, : (2 * width // 3) | 1]]
+    equal = [(reference.segment(f, 1.0) == exported.segment(f, 1.0)).ravel() for f in frames]
+    return float(np.concatenate(equal).mean())
+
+
+def to_onnx(trained: Trained) -> bytes:
+    """uint8 ``(N, H, W, C)`` of any size in; ``mask`` and ``logits`` out; the card as metadata."""
+    segmenter = copy.deepcopy(trained.segmenter).cpu().eval()
+    deployed = Deployed(segmenter.to(memory_format=torch.contiguous_format)).eval()
+    example = torch.zeros(2, 211, 275, trained.card.channels, dtype=torch.uint8)
+    for library in ("torch.onnx", "torch.export", "onnxscript", "onnx_ir"):
+        logging.getLogger(library).setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                deployed,
+                (example,),
+                input_names=["image"],
+                output_names=["mask", "logits"],
+                dynamic_shapes=({0: "batch", 1: "height", 2: "width"},),
+                opset_version=OPSET,
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        reason = first_line(error.__cause__ or error)
+        raise ShallowsError(
+            f"model={trained.card.model} cannot be exported to ONNX: {reason}"
+        ) from error
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    # The exporter notes the source file of every node, with its absolute path.
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
+        del part.metadata_props[:]
+    model.metadata_props.add(key=METADATA_KEY, value=trained.card.model_dump_json())
+    return model.SerializeToString()

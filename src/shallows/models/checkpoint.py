@@ -1,0 +1,73 @@
+"""Trained weights on disk: tensors and plain values, so that loading runs no code."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from shallows.arrays import Pixels
+from shallows.card import Card
+from shallows.errors import ShallowsError
+from shallows.models.building import build, is_built_in, without_download
+from shallows.models.segmenter import Segmenter
+from shallows.runtime.model import Model
+from shallows.storage import FORMAT, replacing, versioned
+
+
+@dataclass(frozen=True)
+class Trained:
+    segmenter: Segmenter
+    card: Card
+    target: str
+    options: dict[str, Any]
+
+    def save(self, path: Path) -> None:
+        weights = {key: value.cpu() for key, value in self.segmenter.state_dict().items()}
+        network = {"target": self.target, "options": self.options}
+        card = self.card.model_dump(mode="json")
+        save_tensors({"format": FORMAT, "card": card, **network, "state_dict": weights}, path)
+
+    def as_model(self) -> Model:
+        """The predictor of the field, running on PyTorch in float32."""
+        segmenter = self.segmenter.eval()
+        stride = segmenter.output_stride
+
+        @torch.inference_mode()
+        def backend(batch: Pixels) -> list[Any]:
+            pixels = torch.tensor(batch, device=segmenter.mean.device)
+            logits = segmenter.coarse_logits(pixels)
+            mask = segmenter.enlarged(logits, pixels).max(dim=1).indices.byte()
+            rows, columns = (-(-side // stride) for side in batch.shape[1:3])
+            return [mask.cpu().numpy(), logits[..., :rows, :columns].contiguous().cpu().numpy()]
+
+        return Model(backend, self.card)
+
+
+def save_tensors(content: dict[str, Any], path: Path) -> None:
+    # Through a file object, a full disk is an OSError and no file name is stored.
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        torch.save(content, file)
+
+
+def load_tensors(path: Path) -> dict[str, Any]:
+    try:
+        content = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # A damaged archive fails in many ways.
+        raise ShallowsError(
+            f"{path} is damaged or holds more than weights; restore it, or remove it to train again"
+        ) from error
+    return versioned(content, path)
+
+
+def load_trained(path: Path, trusted_target: str | None = None) -> Trained:
+    """A network from outside Shallows is built only if the caller names it as trusted."""
+    stored = load_tensors(path)
+    target, options, card = stored["target"], stored["options"], Card.parse(stored["card"])
+    if target != trusted_target and not is_built_in(target):
+        raise ShallowsError(
+            f"{path} needs the code of {target}; repeat its train command to export it"
+        )
+    segmenter = build(target, without_download(options), card.channels, len(card.legend.classes))
+    segmenter.load_state_dict(stored["state_dict"])
+    return Trained(segmenter.eval(), card, target, options)
