@@ -1,0 +1,4 @@
+name: field
+random_crop: true
+flips: true
+quarter_turns: true

@@ -1,0 +1,15 @@
+# The keys that every dataset has.
+root: null
+classes: null  # each name, in id order, with its mask value: {water: 0, anchor: 128, frazil: 255}
+ignore: null  # a mask value that counts for nothing
+snap: false  # round other mask values to the nearest class
+channels: null  # 1, 3 or 4; default: 1 if every image is grey, else 3
+scale: 1.0  # resize by this before the network
+camera_scale: 1.0  # the files' resolution as a share of the camera's; it sizes snowflakes
+size: [320, 320]  # the height and width at which multiply-adds are counted
+folds: 5
+fold: null  # 0 to folds - 1 turns cross-validation on
+keep_test_out: false  # deal only the train and val images into folds
+snow:
+  train: 0.0
+  test: 0.0

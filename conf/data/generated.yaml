@@ -1,0 +1,7 @@
+defaults: [common/keys@_here_, _self_]
+name: generated
+_target_: shallows.data.river_scenes.generated_scenes
+note: Generated scenes, not real ice.
+classes: {water: 0, anchor: 128, frazil: 255}
+camera_scale: 0.35
+scenes: [30, 6, 6]  # train, val, test

@@ -1,0 +1,4 @@
+accelerator: auto  # a CUDA GPU if there is one, else the CPU
+devices: 1
+precision: auto  # mixed on a GPU, 32-true on a CPU; or name 32-true, bf16-mixed or 16-mixed
+threads: null  # per process; default: the cores, shared out between processes

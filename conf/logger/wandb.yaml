@@ -1,0 +1,3 @@
+mode: offline  # or online
+project: shallows
+entity: null

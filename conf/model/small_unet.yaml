@@ -1,0 +1,4 @@
+name: small_unet
+_target_: shallows.models.unet.UNet
+size: small
+block: standard

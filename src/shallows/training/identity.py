@@ -1,0 +1,33 @@
+"""A training is named by what decides its weights."""
+
+from pathlib import Path
+from typing import Any
+
+from shallows import __version__
+from shallows.data.dataset import Dataset
+from shallows.run_folder import RunFolder, find_run
+from shallows.storage import digest, safe_name
+from shallows.training.machine import Machine
+from shallows.training.settings import Settings
+
+
+def identity(settings: Settings, dataset: Dataset, machine: Machine) -> dict[str, Any]:
+    """Paths, threads, logging and test conditions are no part of it."""
+    training = settings.for_training()
+    training["data"]["content"] = dataset.digest
+    if settings.init is not None:
+        training["init"] = digest(find_run(Path(settings.init)).checkpoint.read_bytes())
+    hardware = {key: getattr(machine, key) for key in ("accelerator", "devices", "precision")}
+    return training | {"hardware": hardware, "version": __version__}
+
+
+def folder_for(training: dict[str, Any], settings: Settings) -> RunFolder:
+    fold = [] if settings.data.fold is None else [f"fold{settings.data.fold}"]
+    words = [
+        settings.model.name,
+        settings.data.name,
+        *fold,
+        f"seed{settings.seed}",
+        digest(training),
+    ]
+    return RunFolder(settings.output_dir / "runs" / safe_name("-".join(words)))

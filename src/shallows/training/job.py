@@ -1,0 +1,125 @@
+"""One job from start to finish. Each step is skipped if its result is already on disk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from time import perf_counter
+from typing import Any
+
+import pandas as pd
+import yaml
+from filelock import FileLock, Timeout
+
+from shallows.data.conditions import Condition
+from shallows.data.dataset import Dataset, open_dataset
+from shallows.errors import ShallowsError
+from shallows.export.onnx_file import export_run
+from shallows.models.building import is_built_in
+from shallows.models.checkpoint import Trained, load_trained
+from shallows.models.counting import count
+from shallows.run_folder import RunFolder
+from shallows.scoring.evaluation import evaluate
+from shallows.storage import FORMAT, read_record, safe_name, write_record, write_text
+from shallows.timing import median_seconds, noise_image
+from shallows.training.fit import fit
+from shallows.training.identity import folder_for, identity
+from shallows.training.machine import Machine, resolve
+from shallows.training.plan import Job, Outcome
+from shallows.training.previews import write_predictions
+from shallows.training.results import Result
+from shallows.training.run_page import run_page
+from shallows.training.tracking import tracking
+
+
+def run_job(job: Job) -> Outcome:
+    settings = job.settings
+    began = perf_counter()
+    dataset = open_dataset(settings.data)
+    machine = resolve(settings.hardware, job.side_by_side)
+    machine.prepare_process()
+    training = identity(settings, dataset, machine)
+    run = folder_for(training, settings)
+    with _locked(run), tracking(job, run) as tracker:
+        if not run.config.exists():
+            config = {"format": FORMAT, **settings.model_dump(mode="json")}
+            write_text(run.config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        trains = not run.checkpoint.exists()
+        if trains:
+            fit(settings, dataset, machine, run, tracker.logger if tracker else None)
+        trained = load_trained(run.checkpoint, settings.model.target)
+        scorer = Scorer(run, trained, dataset, machine)
+        held_out = ["val", "test"] if settings.test.enabled and dataset.split("test") else ["val"]
+        for condition in job.conditions:
+            for split in held_out:
+                scorer.scores(split, condition)
+        metrics = (
+            read_record(run.metrics) if run.metrics.exists() else _metrics(job, scorer, training)
+        )
+        unfinished = not run.metrics.exists() or (metrics["test"] is None and "test" in held_out)
+        if unfinished and "test" in held_out:
+            metrics["test"] = scorer.scores("test", job.conditions[0])
+        # A network from outside Shallows cannot be exported later: loading runs no foreign code.
+        if not run.onnx.exists() and (job.sweep is None or not is_built_in(trained.target)):
+            export_run(run, trained)
+        if unfinished:
+            write_predictions(run, trained, "prediction")
+            write_text(run.report, run_page(Result(run, metrics), trained.card))
+            write_record(run.metrics, metrics)
+        if tracker:
+            tracker.log_result(Result(run, metrics), trained.card, with_history=not trains)
+    working = scorer.seconds + (metrics["train_seconds"] if trains else 0)
+    return Outcome(job, run.path, trains, overhead_seconds=perf_counter() - began - working)
+
+
+@contextmanager
+def _locked(run: RunFolder) -> Iterator[None]:
+    run.path.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(run.path / ".lock", timeout=0):
+            yield
+    except Timeout as error:
+        raise ShallowsError(f"another process is working on {run.path}; wait for it") from error
+
+
+@dataclass
+class Scorer:
+    """Scores a split under a condition once, and keeps that beside the weights."""
+
+    run: RunFolder
+    trained: Trained
+    dataset: Dataset
+    machine: Machine
+    seconds: float = 0
+
+    def scores(self, split: str, condition: Condition) -> dict[str, Any]:
+        path = self.run.evaluations / f"{split}-{safe_name(condition.name)}.json"
+        if not path.exists():
+            began = perf_counter()
+            self.trained.segmenter.to(self.machine.accelerator)
+            scores = evaluate(self.trained.as_model(), self.dataset.split(split), condition)
+            write_record(path, {"split": split, **scores})
+            self.seconds += perf_counter() - began
+        return read_record(path)
+
+
+def _metrics(job: Job, scorer: Scorer, training: dict[str, Any]) -> dict[str, Any]:
+    settings, trained = job.settings, scorer.trained
+    val = scorer.scores("val", Condition(snow=settings.data.snow.train))
+    history = pd.read_csv(scorer.run.history)
+    kept = history[history["kept"] == 1].iloc[0]
+    model, image = trained.as_model(), noise_image(settings.data.size, trained.card.channels)
+    latency = median_seconds(lambda: model.segment(image, 1.0), budget_s=0.2, least=1)
+    return {
+        "model": settings.model.name,
+        "seed": settings.seed,
+        "train_seconds": float(history["seconds"].iloc[-1]),
+        "epochs": float(history["epoch"].iloc[-1]),
+        "best_epoch": float(kept["epoch"]),
+        "best_seconds": float(kept["seconds"]),
+        "val": val,
+        "test": None,
+        "efficiency": asdict(count(trained.segmenter, settings.data.size)),
+        "timing": {"torch_ms": 1000 * latency, "threads": scorer.machine.threads},
+        "note": settings.data.note,
+        "training": training,
+    }

@@ -1,0 +1,105 @@
+"""The history of a training, its best weights, and early stopping.
+
+They are one callback so that they travel in one checkpoint: a run that is killed never finds
+weights, history and patience out of step with each other.
+"""
+
+import math
+from time import perf_counter
+from typing import Any
+
+import pandas as pd
+from pytorch_lightning import Callback, Trainer
+from torch import Tensor
+
+from shallows.models.checkpoint import Trained
+from shallows.progress import say
+from shallows.run_folder import RunFolder
+from shallows.storage import write_text
+from shallows.training.settings import Recipe
+
+
+class Selection(Callback):
+    """Writes ``history.csv`` and then ``best.ckpt`` when training ends."""
+
+    def __init__(self, recipe: Recipe, trained: Trained, run: RunFolder) -> None:
+        self.recipe = recipe
+        self.trained = trained
+        self.run = run
+        self.rows: list[dict[str, float]] = []
+        self.best_step = 0
+        self.best_epoch = 0.0
+        self.best_value = -math.inf
+        self.best_weights: dict[str, Tensor] = {}
+        self.step_seconds = 0.0
+        self._began = self._step_began = 0.0
+
+    def state_dict(self) -> dict[str, Any]:
+        kept = ("rows", "best_step", "best_epoch", "best_value", "best_weights", "step_seconds")
+        return {name: getattr(self, name) for name in kept}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        vars(self).update(state_dict)
+
+    def on_train_start(self, trainer: Trainer, pl_module: Any) -> None:
+        self._began = perf_counter() - (self.rows[-1]["seconds"] if self.rows else 0)
+        for row in self.rows:
+            _log(trainer, row)
+        trainer.should_stop = self._is_over()
+
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: Any) -> None:
+        self._step_began = perf_counter()
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        now = perf_counter()
+        self.step_seconds += now - self._step_began
+        self._step_began = now
+
+    def on_validation_end(self, trainer: Trainer, pl_module: Any) -> None:
+        row = {
+            "epoch": trainer.global_step / trainer.num_training_batches,
+            "step": trainer.global_step,
+            "seconds": perf_counter() - self._began,
+            "step_seconds": self.step_seconds,
+            **pl_module.take_validation(),
+        }
+        self.rows.append(row)
+        _log(trainer, row)
+        value = -row["val_loss"] if self.recipe.monitor == "val_loss" else row["val_miou"]
+        if math.isfinite(row["val_loss"]) and value > self.best_value:
+            self.best_step, self.best_epoch, self.best_value = (
+                trainer.global_step,
+                row["epoch"],
+                value,
+            )
+            weights = self.trained.segmenter.state_dict()
+            self.best_weights = {
+                key: tensor.to("cpu", copy=True) for key, tensor in weights.items()
+            }
+        trainer.should_stop = self._is_over()
+        self._step_began = perf_counter()
+
+    def on_train_end(self, trainer: Trainer, pl_module: Any) -> None:
+        if not trainer.is_global_zero or not self.best_weights:
+            return
+        if not math.isfinite(self.rows[-1]["val_loss"]):
+            say(
+                f"The loss turned NaN; keeping epoch {self.best_epoch:.3g}. Try a lower optimizer.lr."
+            )
+        history = pd.DataFrame(self.rows)
+        history["kept"] = (history["step"] == self.best_step).astype(int)
+        write_text(self.run.history, history.to_csv(index=False))
+        self.trained.segmenter.load_state_dict(self.best_weights)
+        self.trained.save(self.run.checkpoint)
+
+    def _is_over(self) -> bool:
+        if not self.rows:
+            return False
+        last = self.rows[-1]
+        patience = self.recipe.patience or math.inf
+        return not math.isfinite(last["val_loss"]) or last["epoch"] - self.best_epoch >= patience
+
+
+def _log(trainer: Trainer, row: dict[str, float]) -> None:
+    if trainer.logger:
+        trainer.logger.log_metrics(row)

@@ -1,0 +1,94 @@
+"""Everything a job is told, checked. Importing this does not import PyTorch."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from shallows.data.augmentation import Augmentation
+from shallows.data.conditions import Condition, Smoothing
+from shallows.data.spec import DataSpec
+from shallows.values import Share, Values
+
+
+class Component(Values):
+    """A class by its dotted name; keys that are not declared here are its arguments."""
+
+    model_config = ConfigDict(extra="allow")
+    name: str
+    target: str = Field(alias="_target_")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(sorted((self.model_extra or {}).items()))
+
+
+class ModelSpec(Component):
+    peak_lr: PositiveFloat | None = None
+    """Read by conf/optimizer/adamw.yaml."""
+
+
+class OptimizerSpec(Component):
+    lr: PositiveFloat
+
+
+class Recipe(Values):
+    """The ``trainer`` keys; conf/config.yaml explains each."""
+
+    max_epochs: PositiveInt
+    min_epoch_steps: PositiveInt = 1
+    batch_size: PositiveInt
+    crop: PositiveInt
+    schedule: Literal["constant", "one_cycle"]
+    class_weight_power: Share = 0
+    clip_value: PositiveFloat | None = None
+    monitor: Literal["val_loss", "val_miou"]
+    patience: PositiveInt | None = None
+    val_every_steps: PositiveInt | None = None
+
+
+class Hardware(Values):
+    accelerator: Literal["auto", "cpu", "gpu"]
+    devices: PositiveInt | Literal["all"]
+    precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
+    threads: PositiveInt | None
+
+
+class Logging(Values):
+    mode: Literal["none", "offline", "online"]
+    project: str = "shallows"
+    entity: str | None = None
+
+
+class Testing(Values):
+    enabled: bool
+    smooth: Smoothing
+
+
+class Settings(Values):
+    model: ModelSpec
+    data: DataSpec
+    augmentation: Augmentation
+    optimizer: OptimizerSpec
+    trainer: Recipe
+    hardware: Hardware
+    logger: Logging
+    test: Testing
+    seed: NonNegativeInt = Field(lt=2**32)
+    init: str | None
+    output_dir: Path
+
+    @property
+    def condition(self) -> Condition:
+        return Condition(snow=self.data.snow.test, **self.test.model_dump(exclude={"enabled"}))
+
+    def for_training(self) -> dict[str, Any]:
+        """The settings that decide the weights. Neutral values are left out."""
+        training = self.model_dump(
+            mode="json",
+            exclude_defaults=True,
+            exclude={"model": {"peak_lr"}, "data": {"root", "note", "snow"}},
+            include={"model", "data", "augmentation", "optimizer", "trainer", "seed"},
+        )
+        training["data"]["snow"] = {"train": float(self.data.snow.train)}
+        return training

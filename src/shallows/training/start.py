@@ -1,0 +1,79 @@
+"""The network as training finds it: fresh, or with the weights of an earlier run."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from shallows import __version__
+from shallows.card import Card
+from shallows.data.dataset import Dataset
+from shallows.data.samples import Sample
+from shallows.errors import ShallowsError
+from shallows.models.building import build, without_download
+from shallows.models.checkpoint import Trained, load_trained
+from shallows.models.segmenter import Segmenter
+from shallows.run_folder import find_run
+from shallows.training.settings import Settings
+
+
+def untrained(settings: Settings, channels: int, download: bool = True) -> Trained:
+    """Without ``download``, a pretrained network starts from random weights."""
+    spec, data = settings.model, settings.data
+    torch.manual_seed(settings.seed)
+    options = spec.options if download else without_download(spec.options)
+    segmenter = build(spec.target, options, channels, len(data.classes))
+    card = Card(
+        model=spec.name,
+        version=__version__,
+        data=data.name,
+        note=data.note,
+        legend=data.legend,
+        channels=channels,
+        scale=data.scale,
+        camera_scale=data.camera_scale,
+        output_stride=segmenter.output_stride,
+        fold=data.fold,
+    )
+    return Trained(segmenter, card, spec.target, spec.options)
+
+
+def starting_point(settings: Settings, dataset: Dataset, train: list[Sample]) -> Trained:
+    fresh = untrained(settings, dataset.channels, download=settings.init is None)
+    if settings.init is None:
+        _fit_normalisation(fresh.segmenter, train)
+    else:
+        _take_weights(
+            fresh.segmenter, settings, dataset.channels, find_run(Path(settings.init)).checkpoint
+        )
+    splits = {entry.image_digest: str(entry.split) for entry in dataset.entries}
+    return replace(fresh, card=fresh.card.model_copy(update={"splits": splits}))
+
+
+def _fit_normalisation(segmenter: Segmenter, train: list[Sample]) -> None:
+    means, deviations = np.array([cv2.meanStdDev(sample.image) for sample in train]).swapaxes(0, 1)
+    deviation = np.sqrt((deviations**2).mean(axis=0) + means.var(axis=0))
+    segmenter.mean.copy_(torch.tensor(means.mean(axis=0)).view_as(segmenter.mean))
+    segmenter.deviation.copy_(torch.tensor(deviation).clamp(min=1).view_as(segmenter.mean))
+
+
+def _take_weights(
+    segmenter: Segmenter, settings: Settings, channels: int, checkpoint: Path
+) -> None:
+    """Everything but, where the classes differ, the layer that names them."""
+    donor = load_trained(checkpoint, settings.model.target)
+    if donor.card.channels != channels:
+        raise ShallowsError(
+            f"init={settings.init} takes {donor.card.channels} channels and the data has {channels};"
+            f" set data.channels={donor.card.channels}"
+        )
+    own, given = segmenter.state_dict(), donor.segmenter.state_dict()
+    classes = len(donor.card.legend.classes)
+    misfits = [key for key in given if key not in own or own[key].shape != given[key].shape]
+    if own.keys() != given.keys() or any(len(given[key]) != classes for key in misfits):
+        raise ShallowsError(
+            f"init={settings.init} is model={donor.card.model} with {donor.options}; train that model"
+        )
+    segmenter.load_state_dict(own | {key: given[key] for key in given if key not in misfits})
