@@ -1,0 +1,46 @@
+"""The ``shallows`` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from shallows import __version__
+from shallows.cli import dashboard, evaluate, generate, info, predict, profile, report, train
+from shallows.errors import ShallowsError
+
+app = typer.Typer(
+    help="Train, compare and deploy tiny segmentation networks for river ice.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    info.info,
+    profile.profile,
+    report.report,
+    dashboard.dashboard,
+    generate.generate,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _version(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    try:
+        app()
+    except (ShallowsError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,50 @@
+"""``shallows evaluate``."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shallows.cli.options import MODEL_HELP, Json, Scale, Smooth, Smoothing, Threads
+
+
+class Split(StrEnum):
+    test = "test"
+    val = "val"
+    train = "train"
+    all = "all"
+
+
+def evaluate(
+    model: Annotated[str, typer.Argument(help=MODEL_HELP)],
+    data: Annotated[Path, typer.Argument(help="A labelled folder, or the Alberta download.")],
+    split: Annotated[
+        Split | None, typer.Option(help="[default: test; all if there are no splits]")
+    ] = None,
+    snow: Annotated[float, typer.Option(help="The share of images to draw snow on, 0 to 1.")] = 0,
+    scale: Scale = None,
+    smooth: Smooth = Smoothing.none,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Score a model against labelled images."""
+    import shallows
+    from shallows.cli.tables import print_scores
+    from shallows.data.conditions import Condition
+    from shallows.progress import say
+    from shallows.scoring import evaluation, labelled
+
+    condition = Condition.parse({"snow": snow, "smooth": smooth.value})
+    loaded = shallows.load(model, threads)
+    name, entries = labelled.frames_to_score(data, loaded.card, split and split.value)
+    scores = evaluation.evaluate(loaded, entries, condition, scale)
+    if seen := labelled.trained_on(entries, loaded.card):
+        say(f"The model was trained on {seen} of these {len(entries)} images, which flatters it.")
+    own_data = all(entry.image_digest in loaded.card.splits for entry in entries)
+    scores |= {"split": name, "trained_on": seen, "note": loaded.card.note if own_data else ""}
+    if as_json:
+        print(json.dumps(scores))
+    else:
+        print_scores(name, scores, scores["note"])

@@ -1,0 +1,48 @@
+"""``shallows predict``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shallows.cli.options import MODEL_HELP, Scale, Smooth, Smoothing, Threads
+from shallows.errors import ShallowsError
+
+MOST_LISTED = 10
+
+
+def predict(
+    inputs: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
+    out: Annotated[Path, typer.Option(help="The folder for masks/, overlays/ and frames.csv.")],
+    model: Annotated[str, typer.Option(help=MODEL_HELP)],
+    scale: Scale = None,
+    smooth: Smooth = Smoothing.none,
+    no_masks: Annotated[bool, typer.Option("--no-masks", help="Write frames.csv alone.")] = False,
+    no_overlays: Annotated[bool, typer.Option("--no-overlays", help="Write no overlays.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace other results in --out.")
+    ] = False,
+    threads: Threads = None,
+) -> None:
+    """Segment images, and measure the share of each class."""
+    from shallows.progress import say
+    from shallows.survey import pipeline
+
+    options = pipeline.Options(scale, smooth.value, not no_masks, not (no_masks or no_overlays))
+    rows = pipeline.predict(inputs, model, out, options, threads, overwrite)
+    measured = [row for row in rows if row.status == "ok"]
+    aside = [row for row in rows if row.status != "ok"]
+    if all(row.status.startswith("unreadable") for row in rows):
+        raise ShallowsError(rows[0].status.removeprefix("unreadable: "))
+    for row in aside[:MOST_LISTED]:
+        say(f"Set aside {row.still.path.name}: {row.status}")
+    print(f"Measured {len(measured)} of {len(rows)} frames.")
+    if measured:
+        means = {
+            name: sum(row.percentages[name] for row in measured) / len(measured)
+            for name in measured[0].percentages
+        }
+        print("Mean cover: " + ", ".join(f"{name} {mean:.1f}%" for name, mean in means.items()))
+    print(f"Table: {out / 'frames.csv'}")
+    if measured and options.masks:
+        print(f"Masks: {out / 'masks'}" + f"\nOverlays: {out / 'overlays'}" * options.overlays)

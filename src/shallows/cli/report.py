@@ -1,0 +1,24 @@
+"""``shallows report``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def report(
+    folders: Annotated[
+        list[Path], typer.Argument(help="Folders with runs or profiles below them.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="Where to write. [default: report/ in the first folder]")
+    ] = None,
+) -> None:
+    """Compare runs: one HTML page, and its tables as CSV, Markdown and LaTeX."""
+    from shallows.study.collecting import collect
+    from shallows.study.report import write_report
+
+    results, profiles = collect(folders)
+    page = write_report(results, profiles, out or folders[0] / "report")
+    print(f"Compared {len(results)} runs and {len(profiles)} profiles.")
+    print(f"Report: {page}\nTables: {page.with_name('tables')}")

@@ -1,0 +1,48 @@
+"""``shallows train``."""
+
+from typing import Annotated
+
+import typer
+
+from shallows.cli.options import ConfigDir, Multirun, Overrides
+
+
+def train(
+    overrides: Overrides = None,
+    multirun: Multirun = False,
+    config_dir: ConfigDir = None,
+    show: Annotated[
+        bool, typer.Option("--show", help="Print the settings; train nothing.")
+    ] = False,
+) -> None:
+    """Train one network, or a sweep of them. The same command again resumes.
+
+    \b
+    shallows train                                   generated scenes, default model
+    shallows train data=folder data.root=DIR 'data.classes={water:0,ice:255}'
+    shallows train experiment=river_ice_paper model=small_unet data=alberta data.root=DIR
+    shallows train -m model=small_unet,lraspp seed=0,1,2
+    shallows train sweep=snow_grid data=alberta_sample data.root=DIR
+
+    \b
+    model         {full,small}_{unet,dsc_unet,lbc_unet,dsc_lbc_unet}, deeplabv3, lraspp, smp
+    data          generated, folder, alberta, alberta_sample
+    augmentation  field, paper, none
+    optimizer     adamw, rmsprop, radam
+    hardware      auto, cpu, gpu, ddp
+    logger        wandb (offline), none
+    experiment    river_ice_paper
+    sweep         model_comparison, snow_generalisation, snow_grid, training_curves, sparsity,
+                  augmentation, cross_validation, smoothing, or a YAML file
+    """
+    from shallows.study import runner
+
+    request = runner.request_from(overrides or [], multirun, config_dir)
+    if show:
+        print(runner.described(request), end="")
+        return
+    study = runner.run_study(request)
+
+    from shallows.cli import summaries
+
+    summaries.print_study(study)

@@ -1,0 +1,1 @@
+"""Many runs: sweeps, efficiency, statistics, the report and the W&B workspace."""

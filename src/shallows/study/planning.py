@@ -1,0 +1,55 @@
+"""Combinations to jobs: one per training, with every fault found before any of them starts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from shallows.data.dataset import open_dataset
+from shallows.run_folder import find_run
+from shallows.storage import digest
+from shallows.study.composing import Combination
+from shallows.training.plan import Job
+from shallows.training.settings import Settings
+
+
+@dataclass(frozen=True)
+class Planned:
+    overrides: list[str]
+    job: Job
+
+
+def plan(combinations: list[Combination], sweep: str | None) -> list[Planned]:
+    """Combinations that differ only in how they are scored become one job."""
+    trainings: dict[str, list[Combination]] = {}
+    for combination in combinations:
+        trainings.setdefault(_training_key(combination.settings), []).append(combination)
+    shared = set.intersection(*(set(group[0].overrides) for group in trainings.values()))
+    planned = []
+    for group in trainings.values():
+        first = group[0]
+        conditions = tuple(dict.fromkeys(each.settings.condition for each in group))
+        label = " ".join(o for o in first.overrides if o not in shared) or first.settings.model.name
+        planned.append(Planned(first.overrides, Job(first.settings, conditions, label, sweep)))
+    return planned
+
+
+def check_inputs(jobs: list[Job]) -> None:
+    decoded = set()
+    for spec in {
+        job.settings.data.model_dump_json(exclude={"snow"}): job.settings.data for job in jobs
+    }.values():
+        dataset = open_dataset(spec)
+        files = (dataset.digest, spec.legend.model_dump_json(), spec.channels)
+        if spec.root is not None and files not in decoded:
+            dataset.check()
+            decoded.add(files)
+    for init in {job.settings.init for job in jobs if job.settings.init}:
+        find_run(Path(init))
+
+
+def _training_key(settings: Settings) -> str:
+    places = settings.model_dump(
+        mode="json", include={"init": True, "output_dir": True, "data": {"root"}}
+    )
+    return digest(
+        [settings.for_training(), places, settings.hardware.model_dump(exclude={"threads"})]
+    )

@@ -1,0 +1,79 @@
+"""Runs and profiles to one page and its tables."""
+
+from pathlib import Path
+from typing import Any
+
+from shallows.legend import Legend
+from shallows.pages.charts import COLOURS
+from shallows.pages.rendering import render
+from shallows.storage import write_text
+from shallows.study import figures, tables
+from shallows.study.grouping import Board, boards
+from shallows.training.results import Result
+
+BOARD_TABLES = (
+    tables.scores_table,
+    tables.differences_table,
+    tables.conditions_table,
+    tables.cost_table,
+    tables.thresholds_table,
+)
+
+
+def write_report(
+    results: list[Result],
+    profiles: list[dict[str, Any]],
+    folder: Path,
+    title: str | None = None,
+    about: str = "",
+) -> Path:
+    """Tables of a second dataset end in ``-2``, and so on."""
+    sections = [_section(board) for board in boards(results)]
+    for number, section in enumerate(sections, start=1):
+        for table in section["tables"].values():
+            table.write(folder / "tables", f"-{number}" * (number > 1))
+    efficiency = tables.efficiency_table(profiles) if profiles else None
+    if efficiency:
+        efficiency.write(folder / "tables", "")
+    page = folder / "report.html"
+    heading = (title or "comparison").replace("_", " ").capitalize()
+    write_text(
+        page,
+        render(
+            "comparison.html",
+            heading=heading,
+            about=about,
+            sections=sections,
+            efficiency=efficiency,
+        ),
+    )
+    return page
+
+
+def _section(board: Board) -> dict[str, Any]:
+    shown = board.ranked[: figures.MOST_SERIES]
+    example = shown[0].results[0]
+    data = example.metrics["training"]["data"]
+    # Panels side by side must show one frame: the same fold, scale and share of snow.
+    alike = [
+        (g.label, r.run) for g in shown if (r := g.results[0]).metrics["training"]["data"] == data
+    ]
+    common = {
+        k: v
+        for k, v in shown[0].settings.items()
+        if all(g.settings.get(k) == v for g in board.groups)
+    }
+    return {
+        "board": board,
+        "data": data,
+        "legend": Legend(classes=data["classes"]),
+        "runs": sum(len(group.results) for group in board.groups),
+        "tables": {table.name: table for make in BOARD_TABLES if (table := make(board)).rows},
+        "series": [(group.label, colour) for group, colour in zip(shown, COLOURS, strict=False)],
+        "pareto": figures.pareto_charts(board),
+        "curves": figures.curve_charts(board),
+        "snow": figures.snow_charts(board),
+        "example": example.run,
+        "alike": alike,
+        "common": common,
+    }

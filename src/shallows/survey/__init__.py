@@ -1,0 +1,1 @@
+"""Inputs from start to finish: masks, overlays and the table of frames."""

@@ -1,0 +1,1 @@
+"""One YAML file per study; installed as ``shallows.sweeps``."""
