@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - model: small_dsc_lbc_unet
+  - model: skiff
   - data: generated
   - augmentation: field
   - optimizer: adamw
@@ -11,23 +11,27 @@ defaults:
   - override hydra/hydra_logging: none
 
 seed: 0
-init: null  # a run folder to fine-tune from
+init: null  # river-ice, or a run folder, to fine-tune from
 output_dir: outputs
 
 trainer:
-  max_epochs: 8
-  min_epoch_steps: 50  # a small dataset is passed over several times in an epoch
-  batch_size: 4
-  crop: 96
+  max_epochs: 20
+  min_epoch_steps: 100  # a small dataset is passed over several times in an epoch
+  batch_size: 3
+  crop: 160
   schedule: one_cycle  # or constant
   class_weight_power: 0.3  # classes weigh (1 / their share) ** this; 0 is unweighted
+  overlap_weight: 1.0  # of a soft IoU loss, added to cross-entropy
+  frozen_norm_share: 0.5  # batch norm keeps its statistics for this last share of the steps
   clip_value: null  # clip each gradient element to this
-  monitor: val_miou  # or val_loss: chooses the epoch whose weights are kept
+  monitor: last  # or val_loss, val_miou: chooses the epoch whose weights are kept
   patience: null  # stop after this many epochs without a new best
   val_every_steps: null  # default: once an epoch
 
 test:
   enabled: true  # false leaves the test images unscored, for a search
+  shift: none  # or exposure:0.5, scale:3+noise:5, ...
+  auto_scale: false  # choose the scale from the pictures
   smooth: none  # or gaussian, edge
 
 hydra:

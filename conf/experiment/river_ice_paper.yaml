@@ -11,6 +11,8 @@ trainer:
   crop: 320
   schedule: constant
   class_weight_power: 0.0
+  overlap_weight: 0.0
+  frozen_norm_share: 0.0
   clip_value: 0.1
   monitor: val_loss
   patience: 30

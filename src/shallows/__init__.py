@@ -19,8 +19,8 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 
 
-def load(model: str | os.PathLike[str], threads: int | None = None) -> Model:
-    """Open a run folder or an exported file, on ``threads`` cores (default: all)."""
+def load(model: str | os.PathLike[str] = "river-ice", threads: int | None = None) -> Model:
+    """Open shipped weights, a run folder or an exported file, on ``threads`` cores (default: all)."""
     from shallows.runtime.loading import load_model
 
     return load_model(model, threads)

@@ -2,6 +2,7 @@
 
 from pydantic import Field, PositiveInt
 
+from shallows.familiarity import Familiar
 from shallows.legend import Legend
 from shallows.storage import FORMAT
 from shallows.values import Scale, Values
@@ -23,6 +24,9 @@ class Card(Values):
     camera_scale: Scale
     """The training files' resolution as a share of the camera's; it sizes snowflakes."""
     output_stride: PositiveInt
+    auto_scale: bool = False
+    """Whether, given no scale, the model chooses one from the picture."""
+    familiar: Familiar | None = None
     fold: int | None = None
     splits: dict[str, str] = Field(default_factory=dict)
     """The split of every image of the dataset, by the digest of its file."""

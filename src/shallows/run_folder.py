@@ -1,5 +1,6 @@
 """Where a run keeps what."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from shallows.arrays import Pixels
 from shallows.errors import ShallowsError, some_of
+
+SHIPPED = ("river-ice",)
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,15 @@ class RunFolder:
         return range(len(list(self.path.glob("previews/[0-9]-image.jpg"))))
 
 
-def find_run(path: Path) -> RunFolder:
-    """The run at ``path``, or the only one below it."""
+def find_run(name: str | os.PathLike[str]) -> RunFolder:
+    """Shipped weights by name; else the run at that path, or the only one below it."""
+    if name in SHIPPED:
+        return RunFolder(Path(__file__).with_name("weights") / str(name))
+    path = Path(name).expanduser()
     if not path.is_dir():
-        raise ShallowsError(f"there is no model {path}; give a run folder or an exported file")
+        raise ShallowsError(
+            f"there is no model {path}; give a run folder, an exported file or river-ice"
+        )
     run = RunFolder(path)
     if run.onnx.exists() or run.checkpoint.exists():
         return run

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from shallows.cli.options import MODEL_HELP, Json, Scale, Smooth, Smoothing, Threads
+from shallows.cli.options import MODEL_HELP, Json, Scale, Smooth, Smoothing, Threads, parse_scale
 
 
 class Split(StrEnum):
@@ -24,6 +24,9 @@ def evaluate(
         Split | None, typer.Option(help="[default: test; all if there are no splits]")
     ] = None,
     snow: Annotated[float, typer.Option(help="The share of images to draw snow on, 0 to 1.")] = 0,
+    shift: Annotated[
+        str, typer.Option(help="Alter the images first, as in exposure:0.5.")
+    ] = "none",
     scale: Scale = None,
     smooth: Smooth = Smoothing.none,
     as_json: Json = False,
@@ -36,10 +39,10 @@ def evaluate(
     from shallows.progress import say
     from shallows.scoring import evaluation, labelled
 
-    condition = Condition.parse({"snow": snow, "smooth": smooth.value})
+    condition = Condition.parse({"snow": snow, "shift": shift, "smooth": smooth.value})
     loaded = shallows.load(model, threads)
-    name, entries = labelled.frames_to_score(data, loaded.card, split and split.value)
-    scores = evaluation.evaluate(loaded, entries, condition, scale)
+    name, entries, folder = labelled.frames_to_score(data, loaded.card, split and split.value)
+    scores = evaluation.evaluate(loaded, entries, condition, parse_scale(scale), folder)
     if seen := labelled.trained_on(entries, loaded.card):
         say(f"The model was trained on {seen} of these {len(entries)} images, which flatters it.")
     own_data = all(entry.image_digest in loaded.card.splits for entry in entries)

@@ -10,7 +10,9 @@ from shallows.cli.options import Json
 
 
 def info(
-    file: Annotated[str, typer.Argument(help="A run folder, an exported file or an image.")],
+    file: Annotated[
+        str, typer.Argument(help="A run folder, an exported file, river-ice, or an image.")
+    ],
     as_json: Json = False,
 ) -> None:
     """Describe a model or an image."""
@@ -26,9 +28,9 @@ def info(
 
 
 def _image(path: Path) -> dict[str, Any]:
-    from shallows.media.images import is_grey, read_image
+    from shallows.media.images import read_header, read_image
 
-    height, width, channels = read_image(path, 1 if is_grey(path) else 3).pixels.shape
+    height, width, channels = read_image(path, 1 if read_header(path).grey else 3).pixels.shape
     return {"kind": "image", "frames": 1, "width": width, "height": height, "channels": channels}
 
 
@@ -43,10 +45,20 @@ def _model(name: str) -> dict[str, Any]:
         "kind": "model",
         "file": str(path),
         "bytes": path.stat().st_size,
+        "checks_frames": card.familiar is not None,
         "classes": card.legend.names,
         "colours": [f"#{bytes(colour).hex()}" for colour in card.legend.colours],
         **card.model_dump(
-            include={"format", "model", "version", "data", "note", "channels", "scale"}
+            include={
+                "format",
+                "model",
+                "version",
+                "data",
+                "note",
+                "channels",
+                "scale",
+                "auto_scale",
+            }
         ),
     }
     run = RunFolder(path.parent)

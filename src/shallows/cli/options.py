@@ -2,9 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+
+from shallows.errors import ShallowsError
 
 Overrides = Annotated[
     list[str] | None, typer.Argument(help="Hydra overrides: key=value.", show_default=False)
@@ -13,12 +15,23 @@ Multirun = Annotated[
     bool, typer.Option("--multirun", "-m", help="Run every combination of comma-separated values.")
 ]
 ConfigDir = Annotated[Path | None, typer.Option(help="A folder with config groups of your own.")]
-MODEL_HELP = "A run folder or an exported file."
+MODEL_HELP = "A run folder, an exported file, or river-ice: the shipped weights."
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Cores to use. [default: all]")]
 Scale = Annotated[
-    float | None, typer.Option(help="Resize inputs by this first. [default: as in training]")
+    str | None,
+    typer.Option(
+        metavar="S|auto",
+        help="Resize inputs by this first. [default: auto for river-ice, else as in training]",
+    ),
 ]
+
+
+def parse_scale(text: str | None) -> float | Literal["auto"] | None:
+    try:
+        return None if text is None else "auto" if text.lower() == "auto" else float(text)
+    except ValueError as error:
+        raise ShallowsError(f"--scale is a number such as 0.35, or auto; not '{text}'") from error
 
 
 class Smoothing(StrEnum):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shallows.cli.options import MODEL_HELP, Scale, Smooth, Smoothing, Threads
+from shallows.cli.options import MODEL_HELP, Scale, Smooth, Smoothing, Threads, parse_scale
 from shallows.errors import ShallowsError
 
 MOST_LISTED = 10
@@ -14,11 +14,15 @@ MOST_LISTED = 10
 def predict(
     inputs: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
     out: Annotated[Path, typer.Option(help="The folder for masks/, overlays/ and frames.csv.")],
-    model: Annotated[str, typer.Option(help=MODEL_HELP)],
+    model: Annotated[str, typer.Option(help=MODEL_HELP)] = "river-ice",
     scale: Scale = None,
     smooth: Smooth = Smoothing.none,
     no_masks: Annotated[bool, typer.Option("--no-masks", help="Write frames.csv alone.")] = False,
     no_overlays: Annotated[bool, typer.Option("--no-overlays", help="Write no overlays.")] = False,
+    no_check: Annotated[
+        bool,
+        typer.Option("--no-check", help="Measure frames that are unlike the training data too."),
+    ] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace other results in --out.")
     ] = False,
@@ -28,7 +32,13 @@ def predict(
     from shallows.progress import say
     from shallows.survey import pipeline
 
-    options = pipeline.Options(scale, smooth.value, not no_masks, not (no_masks or no_overlays))
+    options = pipeline.Options(
+        scale=parse_scale(scale),
+        smooth=smooth.value,
+        check=not no_check,
+        masks=not no_masks,
+        overlays=not (no_masks or no_overlays),
+    )
     rows = pipeline.predict(inputs, model, out, options, threads, overwrite)
     measured = [row for row in rows if row.status == "ok"]
     aside = [row for row in rows if row.status != "ok"]
@@ -36,7 +46,11 @@ def predict(
         raise ShallowsError(rows[0].status.removeprefix("unreadable: "))
     for row in aside[:MOST_LISTED]:
         say(f"Set aside {row.still.path.name}: {row.status}")
-    print(f"Measured {len(measured)} of {len(rows)} frames.")
+    scales = ", ".join(f"{factor:g}" for factor in sorted({row.scale or 0 for row in measured}))
+    print(
+        f"Measured {len(measured)} of {len(rows)} frames"
+        + (f", at scale {scales}." if measured else ".")
+    )
     if measured:
         means = {
             name: sum(row.percentages[name] for row in measured) / len(measured)

@@ -25,15 +25,17 @@ def train(
     shallows train sweep=snow_grid data=alberta_sample data.root=DIR
 
     \b
-    model         {full,small}_{unet,dsc_unet,lbc_unet,dsc_lbc_unet}, deeplabv3, lraspp, smp
+    model         skiff, {full,small}_{unet,dsc_unet,lbc_unet,dsc_lbc_unet}, deeplabv3, lraspp, smp
     data          generated, folder, alberta, alberta_sample
     augmentation  field, paper, none
     optimizer     adamw, rmsprop, radam
     hardware      auto, cpu, gpu, ddp
     logger        wandb (offline), none
-    experiment    river_ice_paper
+    experiment    fast (the default recipe), river_ice_paper, river_ice (the shipped weights)
+    init          river-ice, or a run folder, to fine-tune from
     sweep         model_comparison, snow_generalisation, snow_grid, training_curves, sparsity,
-                  augmentation, cross_validation, smoothing, or a YAML file
+                  augmentation, cross_validation, smoothing, recipes, robustness, scale,
+                  or a YAML file
     """
     from shallows.study import runner
 

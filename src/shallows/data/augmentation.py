@@ -1,29 +1,86 @@
 """A frame to one training crop."""
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
+from numpy.random import Generator
+from pydantic import Field, field_validator
 
 from shallows.data.samples import Sample
-from shallows.values import Values
+from shallows.data.shifts import SHIFTS, check_shift, shifted
+from shallows.data.snow import add_snow
+from shallows.legend import IGNORE
+from shallows.values import Share, Values
+
+SPOT_TRIES = 4096
 
 
 class Augmentation(Values):
+    """conf/augmentation/field.yaml explains each key."""
+
     name: str
     random_crop: bool = False
     flips: bool = False
     quarter_turns: bool = False
+    class_crops: Share = 0
+    snow: Share = 0
+    shifts: dict[str, tuple[Share, float, float]] = Field(default_factory=dict)
+
+    @field_validator("shifts")
+    @classmethod
+    def _known(cls, shifts: dict[str, tuple[float, float, float]]) -> object:
+        for name, (_, *ends) in shifts.items():
+            for amount in ends:
+                check_shift(name, amount)
+        return {name: shifts[name] for name in SHIFTS if name in shifts}
 
 
 def training_crop(
-    sample: Sample, side: int, plan: Augmentation, camera_scale: float, rng: np.random.Generator
+    sample: Sample, side: int, plan: Augmentation, camera_scale: float, rng: Generator
 ) -> Sample:
     """At most ``side`` pixels each way; a smaller frame is used whole."""
-    spare = [max(0, length - side) for length in sample.mask.shape]
-    top, left = (rng.integers(s + 1) if plan.random_crop else round(s / 2) for s in spare)
+    amounts = {
+        name: low + (high - low) * rng.random()
+        for name, (chance, low, high) in plan.shifts.items()
+        if rng.random() < chance
+    }
+    zoom = amounts.pop("scale", 1)
+    span = max(1, round(side / zoom))
+    crop = _window(sample, span, plan, rng).rescaled(side / span)
+    if plan.snow and rng.random() < plan.snow:
+        crop = replace(crop, image=add_snow(crop.image, camera_scale * zoom, rng))
+    for name, amount in amounts.items():
+        crop = shifted(crop, name, amount, rng)
+    return _turned(crop, plan, rng)
+
+
+def _window(sample: Sample, side: int, plan: Augmentation, rng: Generator) -> Sample:
+    spare = np.maximum(0, np.subtract(sample.mask.shape, side))
+    if not plan.random_crop:
+        top, left = np.round(spare / 2).astype(int)
+    elif plan.class_crops and rng.random() < plan.class_crops:
+        top, left = np.clip(_spot_of_any_class(sample, rng) - rng.integers(side, size=2), 0, spare)
+    else:
+        top, left = (rng.integers(length + 1) for length in spare)
     window = np.s_[top : top + side, left : left + side]
-    image, mask = sample.image[window], sample.mask[window]
+    return Sample(sample.name, sample.image[window], sample.mask[window])
+
+
+def _spot_of_any_class(sample: Sample, rng: Generator) -> np.ndarray:
+    """A pixel's row and column; a rare class is as likely as a common one."""
+    spots = rng.integers(sample.mask.size, size=SPOT_TRIES)
+    ids, first = np.unique(sample.mask.take(spots), return_index=True)
+    labelled = first[ids != IGNORE] if ids[0] != IGNORE else first
+    return np.array(np.unravel_index(spots[rng.choice(labelled)], sample.mask.shape))
+
+
+def _turned(crop: Sample, plan: Augmentation, rng: Generator) -> Sample:
+    """OpenCV copies these several times as fast as NumPy does from a strided view."""
+    planes = [crop.image, crop.mask]
     for axis in (0, 1):
         if plan.flips and rng.random() < 0.5:
-            image, mask = np.flip(image, axis), np.flip(mask, axis)
+            planes = [np.asarray(cv2.flip(plane, axis)) for plane in planes]
     if plan.quarter_turns and rng.random() < 0.5:
-        image, mask = np.rot90(image), np.rot90(mask)
-    return Sample(sample.name, image, mask)
+        planes = [np.asarray(cv2.transpose(plane)) for plane in planes]
+    return Sample(crop.name, np.atleast_3d(planes[0]), planes[1])

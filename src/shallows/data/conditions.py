@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import AfterValidator
 
 from shallows.data.samples import Entry, Sample
+from shallows.data.shifts import parse_shifts, shifted
 from shallows.data.snow import add_snow
 from shallows.storage import digest
 from shallows.values import Share, Values
@@ -15,8 +17,17 @@ from shallows.values import Share, Values
 Smoothing = Literal["none", "gaussian", "edge"]
 
 
+def _canonical(text: str) -> str:
+    return "+".join(f"{name}:{amount:g}" for name, amount in parse_shifts(text)) or "none"
+
+
+Shifts = Annotated[str, AfterValidator(_canonical)]
+
+
 class Condition(Values):
     snow: Share = 0
+    shift: Shifts = "none"
+    auto_scale: bool = False
     smooth: Smoothing = "none"
 
     @property
@@ -44,6 +55,8 @@ def frames_under(
         rng = np.random.default_rng(int(digest(entry.name), 16))
         if entry.name in snowy:
             sample = replace(sample, image=add_snow(sample.image, camera_scale, rng))
+        for name, amount in parse_shifts(condition.shift):
+            sample = shifted(sample, name, amount, rng)
         return sample
 
     return [partial(read, entry) for entry in entries]

@@ -23,7 +23,7 @@ class Dataset:
 
     @property
     def channels(self) -> int:
-        return self.spec.channels or (1 if all(entry.grey for entry in self.entries) else 3)
+        return self.spec.channels or (1 if all(entry.header.grey for entry in self.entries) else 3)
 
     def split(self, name: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.split == name]

@@ -13,7 +13,7 @@ from shallows.data.spec import DataSpec
 from shallows.data.split_file import read_split_file
 from shallows.errors import ShallowsError, some_of
 from shallows.legend import IGNORE, Legend
-from shallows.media.images import is_grey, list_images, read_image
+from shallows.media.images import list_images, read_header, read_image
 from shallows.storage import digest
 
 
@@ -62,7 +62,7 @@ def pair_entry(name: str, image: Path, mask: Path, legend: Legend) -> Entry:
     """Copies of one image form a group, so a drawn split never parts them."""
     image_digest, mask_digest = (digest(path.read_bytes()) for path in (image, mask))
     read = partial(_read_pair, name, image, mask, legend)
-    return Entry(name, None, image_digest, image_digest, mask_digest, is_grey(image), read)
+    return Entry(name, None, image_digest, image_digest, mask_digest, read_header(image), read)
 
 
 def _read_pair(name: str, image: Path, mask: Path, legend: Legend, channels: int) -> Sample:

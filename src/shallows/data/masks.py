@@ -24,7 +24,7 @@ def read_mask(path: Path, legend: Legend) -> Mask:
         clear = IGNORE if image.mode == "P" and image.info.get("transparency") == IGNORE else None
     declared = _declared(legend)
     attempts = [(reading, declared) for reading in readings]
-    attempts.insert(1, (readings[0], _plain_ids(declared, len(legend.classes), clear)))
+    attempts.append((readings[0], _plain_ids(declared, len(legend.classes), clear)))
     for reading, meaning in attempts:
         if all(value in meaning for value in reading):
             ids = [meaning[value] for value in reading]

@@ -11,7 +11,7 @@ from shallows.data.samples import SPLITS, Entry, Sample
 from shallows.data.spec import DataSpec
 from shallows.errors import ShallowsError
 from shallows.media.drawing import write_image
-from shallows.media.images import with_channels
+from shallows.media.images import Header, with_channels
 from shallows.storage import digest, write_text
 
 WATER, ANCHOR, FRAZIL = range(3)
@@ -41,7 +41,11 @@ def scene_entries(counts: tuple[int, int, int], size: tuple[int, int]) -> list[E
             name = f"{split}_{index:03d}"
             content = digest([name, size])
             read = partial(river_scene, name, (stream, index), size)
-            entries.append(Entry(name, split, name, content, content, False, read))
+            entries.append(
+                Entry(
+                    name, split, name, content, content, Header((min(size), max(size)), False), read
+                )
+            )
     return entries
 
 

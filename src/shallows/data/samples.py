@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from shallows.arrays import Mask, Pixels
+from shallows.media.images import Header
 from shallows.media.resizing import resize_image, resize_mask, scaled
 
 SPLITS = ("train", "val", "test")
@@ -29,6 +30,6 @@ class Entry:
     group: str
     image_digest: str
     mask_digest: str
-    grey: bool
+    header: Header
     read: Callable[[int], Sample]
     """Takes the number of channels wanted."""

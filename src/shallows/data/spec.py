@@ -24,6 +24,9 @@ class DataSpec(Legend):
     channels: Literal[1, 3, 4] | None = None
     scale: Scale = 1
     camera_scale: Scale = 1
+    auto_scale: bool = False
+    real: bool = True
+    train_on_val: bool = False
     size: tuple[PositiveInt, PositiveInt] = (320, 320)
     folds: int = Field(5, ge=3)
     fold: NonNegativeInt | None = None

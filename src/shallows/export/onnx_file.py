@@ -45,7 +45,9 @@ def agreement(reference: Model, exported: Model, frames: list[Pixels]) -> float:
 def to_onnx(trained: Trained) -> bytes:
     """uint8 ``(N, H, W, C)`` of any size in; ``mask`` and ``logits`` out; the card as metadata."""
     segmenter = copy.deepcopy(trained.segmenter).cpu().eval()
-    deployed = Deployed(segmenter.to(memory_format=torch.contiguous_format)).eval()
+    deployed = Deployed(
+        segmenter.to(memory_format=torch.contiguous_format), len(trained.card.legend.classes)
+    ).eval()
     example = torch.zeros(2, 211, 275, trained.card.channels, dtype=torch.uint8)
     for library in ("torch.onnx", "torch.export", "onnxscript", "onnx_ir"):
         logging.getLogger(library).setLevel(logging.ERROR)

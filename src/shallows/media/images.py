@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -65,9 +65,15 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise ShallowsError(f"{path} cannot be read: {first_line(error)}") from error
 
 
-def is_grey(path: Path) -> bool:
+class Header(NamedTuple):
+    sides: tuple[int, int]
+    """The shorter first, since the file may be stored on its side."""
+    grey: bool
+
+
+def read_header(path: Path) -> Header:
     with opened(path) as image:
-        return image.mode in GREY_MODES
+        return Header((min(image.size), max(image.size)), image.mode in GREY_MODES)
 
 
 def read_image(path: Path, channels: int) -> Picture:

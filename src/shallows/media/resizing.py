@@ -14,10 +14,10 @@ def scaled(shape: tuple[int, ...], scale: float) -> Shape:
 
 
 def resize_image(pixels: Pixels, shape: Shape) -> Pixels:
-    """Local averaging to reduce, bilinear to enlarge."""
+    """Local averaging. Above two thirds, bilinear weights are that too, and far quicker."""
     if pixels.shape[:2] == shape:
         return pixels
-    method = cv2.INTER_AREA if shape[0] < pixels.shape[0] else cv2.INTER_LINEAR
+    method = cv2.INTER_AREA if shape[0] < 2 / 3 * pixels.shape[0] else cv2.INTER_LINEAR
     return np.atleast_3d(cv2.resize(pixels, shape[::-1], interpolation=method))
 
 

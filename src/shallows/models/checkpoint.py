@@ -31,15 +31,13 @@ class Trained:
     def as_model(self) -> Model:
         """The predictor of the field, running on PyTorch in float32."""
         segmenter = self.segmenter.eval()
-        stride = segmenter.output_stride
 
         @torch.inference_mode()
         def backend(batch: Pixels) -> list[Any]:
             pixels = torch.tensor(batch, device=segmenter.mean.device)
             logits = segmenter.coarse_logits(pixels)
             mask = segmenter.enlarged(logits, pixels).max(dim=1).indices.byte()
-            rows, columns = (-(-side // stride) for side in batch.shape[1:3])
-            return [mask.cpu().numpy(), logits[..., :rows, :columns].contiguous().cpu().numpy()]
+            return [mask.cpu().numpy(), logits.contiguous().cpu().numpy()]
 
         return Model(backend, self.card)
 

@@ -11,7 +11,7 @@ from shallows.card import METADATA_KEY, Card
 from shallows.errors import ShallowsError
 from shallows.hardware import cores
 from shallows.progress import say
-from shallows.run_folder import RunFolder, find_run
+from shallows.run_folder import SHIPPED, RunFolder, find_run
 from shallows.runtime.model import Model
 from shallows.storage import parse_record
 
@@ -25,9 +25,9 @@ def load_model(model: str | os.PathLike[str], threads: int | None = None) -> Mod
 
 def model_file(model: str | os.PathLike[str]) -> Path:
     path = Path(model).expanduser()
-    if path.is_file():
+    if model not in SHIPPED and path.is_file():
         return path
-    run = find_run(path)
+    run = find_run(model)
     if not run.onnx.exists():
         _export(run)
     return run.onnx

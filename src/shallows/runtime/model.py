@@ -1,7 +1,7 @@
 """The one predictor: an image of any size to a mask of that size."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -12,15 +12,25 @@ from shallows.card import Card
 from shallows.errors import ShallowsError
 from shallows.media.images import MAX_PIXELS, to_8_bits, with_channels
 from shallows.media.resizing import Shape, resize_image, scaled
+from shallows.runtime.scaling import choose_scale
 from shallows.runtime.smoothing import smoothed
 from shallows.runtime.tiling import run_tiled
 
 Backend = Callable[[Pixels], Sequence[NDArray[Any]]]
 """``(N, H, W, C)`` pixels to ``(N, H, W)`` class ids and ``(N, classes, h, w)`` logits."""
+Scale = float | Literal["auto"] | None
+"""A factor; ``auto`` to choose one from the picture; None for the model's default."""
+
+
+class Prediction(NamedTuple):
+    mask: Mask
+    scale: float
+    status: str
+    """``ok``, or why not to measure: ``too_dark``, ``no_colour``, ``washed_out``, ``unfamiliar``."""
 
 
 class Model:
-    """A network with its card. ``segment`` may be called from several threads at once."""
+    """A network with its card. It may be called from several threads at once."""
 
     def __init__(self, backend: Backend, card: Card) -> None:
         self.backend = backend
@@ -31,22 +41,34 @@ class Model:
         """Names, in id order."""
         return self.card.legend.names
 
-    def segment(self, rgb: NDArray[Any], scale: float | None = None, smooth: str = "none") -> Mask:
+    def segment(self, rgb: NDArray[Any], scale: Scale = None, smooth: str = "none") -> Mask:
         """``(H, W, 3)`` or grey ``(H, W)`` pixels to ``(H, W)`` class ids.
 
-        The network sees the image resized by ``scale`` (default: as in training). ``smooth`` is
-        ``none``, ``gaussian`` or ``edge``.
+        The network sees the image resized by ``scale``. ``smooth`` is ``none``, ``gaussian`` or
+        ``edge``. Any picture gets a mask; ``predict`` also says whether to trust it.
         """
         image = self._checked(rgb)
-        seen = resize_image(image, self._working_shape(image, scale))
-        stride = self.card.output_stride
-        mask, logits = run_tiled(self.backend, seen, stride)
-        if seen is image and smooth == "none":
-            return mask
-        height, width = mask.shape
-        planes = [_resized(p, scaled(p.shape, stride))[:height, :width] for p in logits]
-        shape = (image.shape[0], image.shape[1])
-        return _argmax(_resized(plane, shape) for plane in smoothed(planes, seen, smooth))
+        return self._mask(image, _resized_by(image, self.scale_for([image], scale)), smooth)
+
+    def predict(self, rgb: NDArray[Any], scale: Scale = None, smooth: str = "none") -> Prediction:
+        """``segment``, with the scale that was taken and whether the picture is a familiar one."""
+        image = self._checked(rgb)
+        factor = self.scale_for([image], scale)
+        seen = _resized_by(image, factor)
+        status = self.card.familiar.status(seen) if self.card.familiar else "ok"
+        return Prediction(self._mask(image, seen, smooth), factor, status)
+
+    def chooses_scale(self, scale: Scale) -> bool:
+        return scale == "auto" or (scale is None and self.card.auto_scale)
+
+    def scale_for(self, frames: Sequence[NDArray[Any]], scale: Scale = None) -> float:
+        """The factor to hold through a recording, given a few of its frames, all of one size."""
+        if self.chooses_scale(scale):
+            images = [self._checked(frame) for frame in frames]
+            return choose_scale(lambda image: self.segment(image, 1.0), images, len(self.classes))
+        if isinstance(scale, str) or not (scale is None or 0 < scale < np.inf):
+            raise ShallowsError(f"the scale is a number above 0, or auto; not {scale}")
+        return scale or self.card.scale
 
     def _checked(self, rgb: NDArray[Any]) -> Pixels:
         pixels = np.asarray(rgb)
@@ -54,13 +76,23 @@ class Model:
             raise ShallowsError(f"segment takes one (H, W, C) image, not the shape {pixels.shape}")
         return with_channels(to_8_bits(np.atleast_3d(pixels)), self.card.channels)
 
-    def _working_shape(self, image: Pixels, scale: float | None) -> Shape:
-        scale = self.card.scale if scale is None else scale
-        if not 0 < scale <= (MAX_PIXELS / (image.shape[0] * image.shape[1])) ** 0.5:
-            raise ShallowsError(
-                f"the scale must be above 0 and give under {MAX_PIXELS // 10**6} megapixels, not {scale}"
-            )
-        return scaled(image.shape, scale)
+    def _mask(self, image: Pixels, seen: Pixels, smooth: str) -> Mask:
+        """At the size of ``image``. Enlarging the logits, not the ids, keeps outlines smooth."""
+        stride = self.card.output_stride
+        mask, logits = run_tiled(self.backend, seen, stride)
+        if seen is image and smooth == "none":
+            return mask
+        height, width = mask.shape
+        planes = [_resized(p, scaled(p.shape, stride))[:height, :width] for p in logits]
+        shape = scaled(image.shape, 1)
+        return _argmax(_resized(plane, shape) for plane in smoothed(planes, seen, smooth))
+
+
+def _resized_by(image: Pixels, scale: float) -> Pixels:
+    height, width = scaled(image.shape, scale)
+    if height * width > MAX_PIXELS:
+        raise ShallowsError(f"a scale of {scale} gives over {MAX_PIXELS // 10**6} megapixels")
+    return resize_image(image, (height, width))
 
 
 def _resized(plane: Floats, shape: Shape) -> Floats:

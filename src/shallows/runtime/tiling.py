@@ -18,7 +18,7 @@ MARGIN = 128
 def run_tiled(
     backend: Callable[[Pixels], Sequence[NDArray[Any]]], image: Pixels, stride: int
 ) -> tuple[Mask, Floats]:
-    """Class ids ``(H, W)`` and logits ``(classes, H / stride, W / stride)``.
+    """Class ids ``(H, W)`` and logits ``(classes, H / stride, W / stride)``, or a little more.
 
     Each tile is run with a margin of context, which is then thrown away.
     """
@@ -36,7 +36,8 @@ def run_tiled(
             shape = (logits.shape[1], -(-height // stride), -(-width // stride))
             whole_logits = np.empty(shape, np.float32)
         whole_mask[_core(y, x, 1)] = masks[0][_core(top, left, 1)]
-        whole_logits[_core(y, x, stride)] = logits[0][_core(top, left, stride)]
+        cells = whole_logits[_core(y, x, stride)]
+        cells[:] = logits[0][_core(top, left, stride)][:, : cells.shape[1], : cells.shape[2]]
     return whole_mask, whole_logits
 
 

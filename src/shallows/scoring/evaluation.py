@@ -1,5 +1,6 @@
 """A model against labelled frames. A run's own scores and ``evaluate`` both come from here."""
 
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -9,23 +10,34 @@ from shallows.data.conditions import Condition, frames_under
 from shallows.data.samples import Entry
 from shallows.legend import IGNORE
 from shallows.progress import track
-from shallows.runtime.model import Model
+from shallows.runtime.model import Model, Scale
+from shallows.runtime.recordings import held_scales
 from shallows.scoring.scores import confusion, scores
 
 
 def evaluate(
-    model: Model, entries: list[Entry], condition: Condition, scale: float | None = None
+    model: Model,
+    entries: list[Entry],
+    condition: Condition,
+    scale: Scale = None,
+    folder: list[Entry] | None = None,
 ) -> dict[str, Any]:
-    """Scores pooled over whole frames, at the resolution of their labels."""
+    """Scores pooled over whole frames, at the resolution of their labels.
+
+    A scale that the model chooses is chosen as ``predict`` would on the whole ``folder``.
+    """
     card = model.card
     names, shares = card.legend.names, card.legend.shares
-    camera_scale = card.camera_scale * card.scale / (scale or card.scale)
+    scales = _scales(model, folder or entries, condition, "auto" if condition.auto_scale else scale)
+    # Flakes are sized by the frames as stored, before any shift resizes them.
+    stored = _scales(model, entries, Condition(), scale) if condition.snow else {}
+    camera_scale = card.camera_scale * card.scale / median(stored.values() or [card.scale])
     matrix = np.zeros((len(names), len(names)), np.int64)
     errors: dict[str, list[float]] = {name: [] for name in shares}
     readers = frames_under(condition, entries, card.channels, camera_scale)
     for read in track(readers, "Scoring", len(readers)):
         sample = read()
-        prediction = model.segment(sample.image, scale, smooth=condition.smooth)
+        prediction = model.segment(sample.image, scales[sample.name], condition.smooth)
         matrix += confusion(sample.mask, prediction, len(names))
         if sample.mask.min() != IGNORE:
             for name, ids in shares.items():
@@ -36,7 +48,18 @@ def evaluate(
         "concentration_error": medians,
         "images": len(entries),
         "condition": condition.name,
+        "scales": sorted({scales[entry.name] for entry in entries}),
     }
+
+
+def _scales(
+    model: Model, entries: list[Entry], condition: Condition, scale: Scale
+) -> dict[str, float]:
+    """By name. Images of one size in one folder are a recording."""
+    readers = frames_under(Condition(shift=condition.shift), entries, model.card.channels, 1)
+    recordings = [(entry.name.rpartition("/")[0], entry.header.sides) for entry in entries]
+    factors = held_scales(model, scale, recordings, lambda index: readers[index]().image)
+    return {entry.name: factor for entry, factor in zip(entries, factors, strict=True)}
 
 
 def concentration_error(truth: Mask, prediction: Mask, ids: list[int]) -> float:

@@ -10,8 +10,12 @@ from shallows.data.samples import Entry
 from shallows.errors import ShallowsError
 
 
-def frames_to_score(root: Path, card: Card, split: str | None) -> tuple[str, list[Entry]]:
-    """``split`` by default is ``test``, or ``all`` for a folder that has no splits.
+def frames_to_score(
+    root: Path, card: Card, split: str | None
+) -> tuple[str, list[Entry], list[Entry]]:
+    """The split, its entries, and all the folder's.
+
+    ``split`` by default is ``test``, or ``all`` for a folder that has no splits.
 
     On its own dataset a model keeps the split it was trained with, where that was drawn or was
     a fold: any other would put its training images among the test images.
@@ -26,7 +30,7 @@ def frames_to_score(root: Path, card: Card, split: str | None) -> tuple[str, lis
     if not chosen:
         lack = f"no {split} images" if has_splits else "no split.csv"
         raise ShallowsError(f"{root} has {lack}; --split all scores every image")
-    return split, chosen
+    return split, chosen, entries
 
 
 def trained_on(entries: list[Entry], card: Card) -> int:

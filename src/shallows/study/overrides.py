@@ -8,6 +8,7 @@ import yaml
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from shallows.errors import ShallowsError, unknown
+from shallows.run_folder import SHIPPED
 
 PATH_KEYS = {"data.root", "init", "output_dir"}
 
@@ -84,10 +85,13 @@ def _quoted_paths(value: str, multirun: bool) -> str:
         return value
     parts = value.split(",")
     if not multirun or not all(
-        part == "null" or Path(part).expanduser().exists() for part in parts
+        part in ("null", *SHIPPED) or Path(part).expanduser().exists() for part in parts
     ):
         parts = [value]
-    texts = (str(Path(part).expanduser()).replace("${", r"\${") for part in parts)
+    texts = (
+        (str(Path(part).expanduser()) if part.startswith("~") else part).replace("${", r"\${")
+        for part in parts
+    )
     return ",".join(
         t if t == "null" else QuotedString(t, Quote.single).with_quotes() for t in texts
     )

@@ -1,7 +1,6 @@
 """Combinations to jobs: one per training, with every fault found before any of them starts."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from shallows.data.dataset import open_dataset
 from shallows.run_folder import find_run
@@ -43,7 +42,7 @@ def check_inputs(jobs: list[Job]) -> None:
             dataset.check()
             decoded.add(files)
     for init in {job.settings.init for job in jobs if job.settings.init}:
-        find_run(Path(init))
+        find_run(init)
 
 
 def _training_key(settings: Settings) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import os
+from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,10 +13,11 @@ from shallows.hardware import cores
 from shallows.legend import IGNORE
 from shallows.measure.concentration import concentrations
 from shallows.media.drawing import overlay, write_image, write_mask
-from shallows.media.images import read_image
+from shallows.media.images import read_header, read_image
 from shallows.progress import track
 from shallows.runtime.loading import model_file, open_onnx
-from shallows.runtime.model import Model
+from shallows.runtime.model import Model, Scale
+from shallows.runtime.recordings import held_scales
 from shallows.spreadsheet import cell
 from shallows.storage import digest
 from shallows.survey.output import Output
@@ -27,8 +29,9 @@ MAX_WORKERS = 8
 
 @dataclass(frozen=True)
 class Options:
-    scale: float | None = None
+    scale: Scale = None
     smooth: str = "none"
+    check: bool = True
     masks: bool = True
     overlays: bool = True
 
@@ -57,6 +60,15 @@ def predict(
     path = model_file(model_name)
     content = path.read_bytes()
     model = open_onnx(content, path, threads // workers)
+    recordings = [
+        _recording(still) if model.chooses_scale(options.scale) else None for still in stills
+    ]
+    scales = held_scales(
+        model,
+        options.scale,
+        recordings,
+        lambda i: read_image(stills[i].path, model.card.channels).pixels,
+    )
     output = Output(out)
     output.claim(
         stills,
@@ -85,7 +97,7 @@ def predict(
             )
         )
         try:
-            done = pool.map(partial(_predict_still, model, output, options), stills)
+            done = pool.map(partial(_predict_still, model, output, options), stills, scales)
             for row in track(done, "Predicting", len(stills)):
                 table.writerow(map(cell, _cells(row, shares, output, options)))
                 rows.append(row)
@@ -94,11 +106,21 @@ def predict(
     return rows
 
 
-def _predict_still(model: Model, output: Output, options: Options, still: Still) -> Row:
+def _recording(still: Still) -> Hashable:
+    """Images of one size in one folder."""
+    try:
+        return still.path.parent, read_header(still.path).sides
+    except ShallowsError:
+        return still.path
+
+
+def _predict_still(
+    model: Model, output: Output, options: Options, still: Still, scale: float
+) -> Row:
     legend = model.card.legend
     try:
         picture = read_image(still.path, model.card.channels)
-        mask = model.segment(picture.pixels, options.scale, options.smooth)
+        mask, _, status = model.predict(picture.pixels, scale, options.smooth)
     except ShallowsError as error:
         return Row(still, f"unreadable: {error}")
     if picture.transparent is not None:
@@ -109,7 +131,9 @@ def _predict_still(model: Model, output: Output, options: Options, still: Still)
         write_mask(output.mask(still.stem), mask, legend.colours)
     if options.overlays:
         write_image(output.overlay(still.stem), overlay(picture.pixels, mask, legend.colours))
-    return Row(still, "ok", concentrations(mask, legend), options.scale or model.card.scale)
+    if options.check and status != "ok":
+        return Row(still, status, scale=scale)
+    return Row(still, "ok", concentrations(mask, legend), scale)
 
 
 def _cells(row: Row, shares: list[str], output: Output, options: Options) -> list[object]:
@@ -117,7 +141,7 @@ def _cells(row: Row, shares: list[str], output: Output, options: Options) -> lis
     percentages = [round(row.percentages[name], 4) if measured else "" for name in shares]
     mask = (
         output.mask(still.stem).relative_to(output.path).as_posix()
-        if measured and options.masks
+        if row.scale and options.masks
         else ""
     )
     return [str(still.path), still.frame, "", row.status, *percentages, row.scale, mask]

@@ -52,6 +52,7 @@ def fit(
     for split, frames in (("train", train), ("val", val)):
         if all(frame.mask.min() == IGNORE for frame in frames):
             raise ShallowsError(f"every pixel of the {split} images is ignored; check data.ignore")
+    train += val * data.train_on_val
     trained = starting_point(settings, dataset, train)
     previews.write_frames(run, trained, previews.chosen(val))
     batches = Batches(

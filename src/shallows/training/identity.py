@@ -1,6 +1,5 @@
 """A training is named by what decides its weights."""
 
-from pathlib import Path
 from typing import Any
 
 from shallows import __version__
@@ -16,7 +15,7 @@ def identity(settings: Settings, dataset: Dataset, machine: Machine) -> dict[str
     training = settings.for_training()
     training["data"]["content"] = dataset.digest
     if settings.init is not None:
-        training["init"] = digest(find_run(Path(settings.init)).checkpoint.read_bytes())
+        training["init"] = digest(find_run(settings.init).checkpoint.read_bytes())
     hardware = {key: getattr(machine, key) for key in ("accelerator", "devices", "precision")}
     return training | {"hardware": hardware, "version": __version__}
 

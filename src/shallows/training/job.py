@@ -68,7 +68,8 @@ def run_job(job: Job) -> Outcome:
         if tracker:
             tracker.log_result(Result(run, metrics), trained.card, with_history=not trains)
     working = scorer.seconds + (metrics["train_seconds"] if trains else 0)
-    return Outcome(job, run.path, trains, overhead_seconds=perf_counter() - began - working)
+    seconds = perf_counter() - began
+    return Outcome(job, run.path, trains, seconds, seconds - working)
 
 
 @contextmanager
@@ -96,7 +97,12 @@ class Scorer:
         if not path.exists():
             began = perf_counter()
             self.trained.segmenter.to(self.machine.accelerator)
-            scores = evaluate(self.trained.as_model(), self.dataset.split(split), condition)
+            scores = evaluate(
+                self.trained.as_model(),
+                self.dataset.split(split),
+                condition,
+                self.trained.card.scale,
+            )
             write_record(path, {"split": split, **scores})
             self.seconds += perf_counter() - began
         return read_record(path)

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from shallows.data.samples import Sample
 from shallows.legend import IGNORE
-from shallows.training.settings import Recipe
 
 
 def class_weights(samples: list[Sample], classes: int, power: float) -> Tensor:
@@ -18,7 +17,35 @@ def class_weights(samples: list[Sample], classes: int, power: float) -> Tensor:
     return torch.tensor(weights / (weights @ shares) if power else weights, dtype=torch.float32)
 
 
-def training_loss(logits: Tensor, masks: Tensor, weights: Tensor, recipe: Recipe) -> Tensor:
-    """Weighted cross-entropy per labelled pixel; 0 for a batch that has none."""
-    total = F.cross_entropy(logits, masks, weights, ignore_index=IGNORE, reduction="sum")
-    return total / (masks != IGNORE).sum().clamp(min=1)
+def training_loss(
+    logits: Tensor, masks: Tensor, stride: int, weights: Tensor, overlap_weight: float
+) -> Tensor:
+    """Weighted cross-entropy per labelled pixel, plus ``overlap_weight`` times 1 - soft mIoU.
+
+    ``logits`` cover ``masks`` and any padding, in cells of ``stride`` pixels. They are held to
+    each cell's class shares: that costs far less than enlarging them, and still places an edge
+    within its cell.
+    """
+    batch, classes, rows, columns = logits.shape
+    masks = F.pad(
+        masks,
+        (0, columns * stride - masks.shape[2], 0, rows * stride - masks.shape[1]),
+        value=IGNORE,
+    )
+    if stride == 1 and not overlap_weight:
+        total = F.cross_entropy(logits, masks.long(), weights, ignore_index=IGNORE, reduction="sum")
+        return total / (masks != IGNORE).sum().clamp(min=1)
+    cells = (
+        masks.view(batch, rows, stride, columns, stride)
+        .permute(2, 4, 0, 1, 3)
+        .flatten(0, 1)
+        .float()
+    )
+    truth = torch.stack([(cells == i).float().mean(dim=0) for i in range(classes)], dim=1)
+    log_chances = logits.contiguous().log_softmax(dim=1)
+    true = truth.sum((0, 2, 3))
+    loss = -((truth * log_chances).sum((0, 2, 3)) * weights).sum() / true.sum().clamp(min=1)
+    chances = log_chances.exp() * truth.sum(1, keepdim=True)
+    # Unlike a product, this overlap is largest where a mixed cell's shares are matched.
+    both, apart = true + chances.sum((0, 2, 3)), (chances - truth).abs().sum((0, 2, 3))
+    return loss + overlap_weight * (2 * apart / (both + apart + 1)).mean()

@@ -19,6 +19,8 @@ from shallows.training.loss import training_loss
 from shallows.training.machine import Machine
 from shallows.training.settings import Settings
 
+WARM_UP_SHARE = 0.02
+
 
 class Segmentation(LightningModule):
     class_weights: Tensor
@@ -31,6 +33,7 @@ class Segmentation(LightningModule):
         self.settings = settings
         self.machine = machine
         self.register_buffer("class_weights", class_weights)
+        self.norms = [m for m in segmenter.modules() if isinstance(m, torch.nn.BatchNorm2d)]
         self.train_loss = MeanMetric(nan_strategy="disable")
         self.val_loss = SumMetric(nan_strategy="disable")
         self.confusion = MulticlassConfusionMatrix(
@@ -44,10 +47,20 @@ class Segmentation(LightningModule):
         # Dropout then draws the same numbers whether or not the run was interrupted.
         torch.manual_seed(hash((self.settings.seed, self.current_epoch, self.global_rank)))
 
+    def on_train_batch_start(self, batch: list[Tensor], index: int) -> None:
+        # Statistics of a few crops differ from those the network is deployed with, enough to tip
+        # whole pans from one class to the other. So training ends on the deployed ones.
+        frozen = self.settings.trainer.frozen_norm_share
+        if frozen and self.global_step >= (1 - frozen) * self.trainer.estimated_stepping_batches:
+            for layer in self.norms:
+                layer.training = False
+
     def training_step(self, batch: list[Tensor]) -> Tensor:
         images, masks = batch
-        logits = self.segmenter(images).float()
-        loss = training_loss(logits, masks.long(), self.class_weights, self.settings.trainer)
+        logits, stride = self.segmenter.coarse_logits(images).float(), self.segmenter.output_stride
+        loss = training_loss(
+            logits, masks, stride, self.class_weights, self.settings.trainer.overlap_weight
+        )
         self.train_loss.update(loss.detach())
         return loss
 
@@ -85,9 +98,10 @@ class Segmentation(LightningModule):
         if self.settings.trainer.schedule == "constant":
             return optimizer
         # OneCycleLR divides by zero when its warm-up is one step long.
-        steps = max(11, int(self.trainer.estimated_stepping_batches))
+        steps = max(3, int(self.trainer.estimated_stepping_batches))
+        warm_up = max(WARM_UP_SHARE, 2 / steps)
         schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, spec.lr, total_steps=steps, pct_start=0.1, cycle_momentum=False
+            optimizer, spec.lr, total_steps=steps, pct_start=warm_up, cycle_momentum=False
         )
         return [optimizer], [{"scheduler": schedule, "interval": "step"}]
 

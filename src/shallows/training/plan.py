@@ -24,6 +24,7 @@ class Outcome:
     job: Job
     folder: Path | None = None
     trained: bool = False
+    seconds: float = 0
     overhead_seconds: float = 0
     """All but training and scoring."""
     failure: str | None = None

@@ -65,7 +65,8 @@ class Selection(Callback):
         }
         self.rows.append(row)
         _log(trainer, row)
-        value = -row["val_loss"] if self.recipe.monitor == "val_loss" else row["val_miou"]
+        merits = {"val_loss": -row["val_loss"], "val_miou": row["val_miou"], "last": row["step"]}
+        value = merits[self.recipe.monitor]
         if math.isfinite(row["val_loss"]) and value > self.best_value:
             self.best_step, self.best_epoch, self.best_value = (
                 trainer.global_step,

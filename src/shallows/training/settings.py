@@ -1,12 +1,20 @@
 """Everything a job is told, checked. Importing this does not import PyTorch."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from shallows.data.augmentation import Augmentation
-from shallows.data.conditions import Condition, Smoothing
+from shallows.data.conditions import Condition, Shifts, Smoothing
 from shallows.data.spec import DataSpec
 from shallows.values import Share, Values
 
@@ -41,10 +49,18 @@ class Recipe(Values):
     crop: PositiveInt
     schedule: Literal["constant", "one_cycle"]
     class_weight_power: Share = 0
+    overlap_weight: NonNegativeFloat = 0
+    frozen_norm_share: Share = 0
     clip_value: PositiveFloat | None = None
-    monitor: Literal["val_loss", "val_miou"]
+    monitor: Literal["val_loss", "val_miou", "last"]
     patience: PositiveInt | None = None
     val_every_steps: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _patience_has_a_score(self) -> Self:
+        if self.patience and self.monitor == "last":
+            raise ValueError("patience needs trainer.monitor=val_miou or trainer.monitor=val_loss")
+        return self
 
 
 class Hardware(Values):
@@ -62,6 +78,8 @@ class Logging(Values):
 
 class Testing(Values):
     enabled: bool
+    shift: Shifts
+    auto_scale: bool
     smooth: Smoothing
 
 

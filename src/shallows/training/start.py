@@ -10,6 +10,7 @@ import torch
 from shallows import __version__
 from shallows.card import Card
 from shallows.data.dataset import Dataset
+from shallows.data.familiar_patches import familiar_with
 from shallows.data.samples import Sample
 from shallows.errors import ShallowsError
 from shallows.models.building import build, without_download
@@ -35,6 +36,7 @@ def untrained(settings: Settings, channels: int, download: bool = True) -> Train
         scale=data.scale,
         camera_scale=data.camera_scale,
         output_stride=segmenter.output_stride,
+        auto_scale=data.auto_scale,
         fold=data.fold,
     )
     return Trained(segmenter, card, spec.target, spec.options)
@@ -46,10 +48,16 @@ def starting_point(settings: Settings, dataset: Dataset, train: list[Sample]) ->
         _fit_normalisation(fresh.segmenter, train)
     else:
         _take_weights(
-            fresh.segmenter, settings, dataset.channels, find_run(Path(settings.init)).checkpoint
+            fresh.segmenter, settings, dataset.channels, find_run(settings.init).checkpoint
         )
     splits = {entry.image_digest: str(entry.split) for entry in dataset.entries}
-    return replace(fresh, card=fresh.card.model_copy(update={"splits": splits}))
+    data = settings.data
+    if data.train_on_val:
+        splits = {image: split.replace("val", "train") for image, split in splits.items()}
+    familiar = familiar_with(train, data.camera_scale * data.scale) if data.real else None
+    return replace(
+        fresh, card=fresh.card.model_copy(update={"splits": splits, "familiar": familiar})
+    )
 
 
 def _fit_normalisation(segmenter: Segmenter, train: list[Sample]) -> None:

@@ -1,0 +1,75 @@
+"""Skiff: a segmentation network that does all its work at a quarter of the resolution or less."""
+
+from itertools import pairwise
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from shallows.models.segmenter import spread_cells
+
+STEM_STRIDE = 4
+CURVE_KNEE = 128
+
+
+class Separable(nn.Module):
+    """Depthwise 3x3 and 1x1, with a residual where the shape allows."""
+
+    def __init__(self, inputs: int, outputs: int, stride: int = 1) -> None:
+        super().__init__()
+        self.residual = inputs == outputs and stride == 1
+        self.depthwise = nn.Conv2d(inputs, inputs, 3, stride, 1, groups=inputs, bias=False)
+        self.pointwise = _pointwise(inputs, outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.pointwise(self.depthwise(x))
+        return (y + x if self.residual else y).relu_()
+
+
+class Skiff(nn.Module):
+    """``widths`` are the channels at strides 4, 8, 16, ...; ``depths`` the blocks at each after 4.
+
+    Widths that are multiples of 16 fill the vector registers of ONNX Runtime's kernels. Nothing
+    pools globally, so a pixel's class does not depend on how an image is tiled.
+    """
+
+    raw_pixels = True
+    output_stride = 2
+
+    def __init__(
+        self, in_channels: int, classes: int, widths: list[int], depths: list[int]
+    ) -> None:
+        super().__init__()
+        self.multiple = STEM_STRIDE * 2 ** len(depths)
+        self.stem = nn.Sequential(
+            nn.Conv2d(in_channels, widths[0], STEM_STRIDE + 2, STEM_STRIDE, 1, bias=False),
+            nn.BatchNorm2d(widths[0]),
+            nn.ReLU(inplace=True),
+        )
+        steps = list(pairwise(widths))
+        self.down = nn.ModuleList(
+            nn.Sequential(
+                Separable(fine, coarse, 2), *(Separable(coarse, coarse) for _ in range(depth - 1))
+            )
+            for (fine, coarse), depth in zip(steps, depths, strict=True)
+        )
+        self.narrow = nn.ModuleList(_pointwise(coarse, fine) for fine, coarse in reversed(steps))
+        self.up = nn.ModuleList(Separable(fine, fine) for fine, _ in reversed(steps))
+        # Each cell predicts its own 2x2 sub-cells, which sharpens outlines at almost no cost.
+        self.head = nn.Conv2d(widths[0], 4 * classes, 1)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """From levels 0-255."""
+        # Close to a logarithm, which turns exposure and white balance into offsets, but a fifth
+        # of its cost. It spans -4 to 1.3.
+        x = self.stem(4 - 8 * CURVE_KNEE / (pixels + CURVE_KNEE))
+        skips = []
+        for stage in self.down:
+            skips.append(x)
+            x = stage(x)
+        for narrow, stage in zip(self.narrow, self.up, strict=True):
+            x = stage(F.interpolate(narrow(x), scale_factor=2.0, mode="bilinear") + skips.pop())
+        return spread_cells(self.head(x), 2)
+
+
+def _pointwise(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))

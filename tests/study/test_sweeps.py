@@ -1,0 +1,158 @@
+import json
+import os
+import signal
+import time
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+import shallows
+from shallows.study import runner
+from shallows.study.composing import combinations, config_groups
+from shallows.study.overrides import sweep_files
+from shallows.study.planning import plan
+
+
+def jobs_of(*words):
+    with config_groups():
+        return [
+            each.job
+            for each in plan(combinations(runner.request_from(list(words), False, None)), "s")
+        ]
+
+
+def results(folder):
+    """What must not depend on how the jobs were run."""
+    columns = ["step", "train_loss", "val_loss", "val_miou", "kept"]
+    return {
+        run.name: (
+            json.loads((run / "metrics.json").read_text())["test"],
+            pd.read_csv(run / "history.csv")[columns].to_dict(),
+        )
+        for run in folder.glob("runs/*")
+    }
+
+
+def finish(process):
+    output, _ = process.communicate()
+    assert process.returncode == 0, output
+    return output
+
+
+@pytest.mark.parametrize("sweep", sweep_files())
+def test_every_sweep_composes_and_can_be_narrowed(sweep):
+    jobs = jobs_of(f"sweep={sweep}", "seed=7")
+    assert {job.settings.seed for job in jobs} == {7}
+    assert sum(len(job.conditions) for job in jobs) > 1
+
+
+def test_the_snow_grid_costs_four_trainings():
+    jobs = jobs_of("sweep=snow_grid", "model=lraspp", "seed=0")
+    assert [[c.snow for c in job.conditions] for job in jobs] == [[0, 0.5, 1]] * 4
+
+
+def test_a_finished_sweep_trains_and_rewrites_nothing(cli, brief, tmp_path, wandb_records):
+    words = ["train", "-m", *brief, "logger=wandb", "seed=0,1", "data.snow.test=0,1"]
+    assert "2 trained" in cli(*words).out
+    stamps = {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/**/[!.]*.*")}
+    assert "0 trained, 2 already trained" in cli(*words).out
+    groups = [
+        r.run.run_group
+        for records in wandb_records(tmp_path).values()
+        for r in records
+        if r.run.run_id
+    ]
+    assert len(wandb_records(tmp_path)) == 2 and len(set(groups)) == 1 and groups[0]
+    assert "0 trained" in cli(*words, "data.snow.test=0.5").out
+    assert len(list(tmp_path.glob("runs/*/evaluations/test-*"))) == 6
+    assert stamps == {path: path.stat().st_mtime_ns for path in stamps}
+
+    run = next(tmp_path.glob("runs/*"))
+    assert not (run / "model.onnx").exists()
+    assert shallows.load(run).classes == ["water", "anchor", "frazil"]
+
+
+def test_a_run_follows_the_datas_content_not_its_place(cli, brief, folder):
+    words = ["train", "-m", *brief[2:], "data=alberta_sample"]
+    cli(*words, f"data.root={folder}")
+    moved = folder.rename(folder.with_name("moved"))
+    assert "0 trained" in cli(*words, f"data.root={moved}").out
+    mask = Image.open(moved / "masks/train_000.png")
+    mask.transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(moved / "masks/train_000.png")
+    assert "1 trained" in cli(*words, f"data.root={moved}").out
+    assert "1 trained" in cli(*words, f"data.root={moved}", "optimizer.lr=0.002").out
+
+
+def test_one_failing_job_does_not_stop_the_rest(refused, brief, tmp_path):
+    assert "1 of 2 jobs failed" in refused("train", "-m", *brief, "optimizer.lr=1e30,0.01")
+    assert (
+        len(list(tmp_path.rglob("metrics.json")))
+        == len(list(tmp_path.glob("sweeps/*/report.html")))
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        [],
+        [
+            "trainer.val_every_steps=3",
+            "model=deeplabv3",
+            "model.pretrained=false",
+            "trainer.max_epochs=4",
+        ],
+    ],
+)
+def test_a_killed_sweep_ends_as_an_unbroken_one(cli, spawn, brief, tmp_path, more):
+    words = [
+        "train",
+        "-m",
+        *brief,
+        "seed=0,1",
+        "trainer.max_epochs=12",
+        "trainer.min_epoch_steps=7",
+        "hardware.threads=1",
+        *more,
+    ]
+    cli(*words, f"output_dir={tmp_path / 'whole'}")
+    process = spawn(*words, f"output_dir={tmp_path / 'killed'}", start_new_session=True)
+    while not list(tmp_path.glob("killed/runs/*seed1*/last.ckpt")):
+        assert process.poll() is None
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+    again = cli(*words, f"output_dir={tmp_path / 'killed'}")
+    assert "Continuing" in again.err and "1 trained, 1 already trained" in again.out
+    assert results(tmp_path / "killed") == results(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+def test_launchers_give_the_same_results(cli, spawn, brief, tmp_path, launcher):
+    words = ["train", "-m", *brief, "seed=0,1", "hardware.threads=1"]
+    cli(*words, f"output_dir={tmp_path / 'plain'}")
+    assert "2 trained" in finish(
+        spawn(*words, f"hydra/launcher={launcher}", "output_dir=launched", cwd=tmp_path)
+    )
+    assert results(tmp_path / "launched") == results(tmp_path / "plain")
+
+
+def test_a_sweep_file_and_a_model_of_ones_own(cli, brief, tmp_path, monkeypatch):
+    (tmp_path / "mine.yaml").write_bytes(
+        "\ufeffoverrides:\r\n  model: mine\r\n  model.kernel: [1, 3]\r\n".encode()
+    )
+    (tmp_path / "conf/model").mkdir(parents=True)
+    (tmp_path / "conf/model/mine.yaml").write_text(
+        "name: mine\n_target_: my_network.Mine\nkernel: 3\n"
+    )
+    (tmp_path / "my_network.py").write_text(
+        "from torch import nn\n"
+        "class Mine(nn.Conv2d):\n"
+        "    def __init__(self, in_channels, classes, kernel):\n"
+        "        super().__init__(in_channels, classes, kernel, padding=kernel // 2)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    cli("train", f"sweep={tmp_path / 'mine.yaml'}", "--config-dir", tmp_path / "conf", *brief)
+    assert len(list(tmp_path.glob("runs/mine-*/model.onnx"))) == 2
+    assert "mine (kernel=1)" in (tmp_path / "sweeps/mine/tables/scores.md").read_text()
