@@ -13,7 +13,7 @@ def test_a_file_that_disagrees_with_pytorch_is_not_kept(run, tmp_path, monkeypat
         shutil.copytree(run, tmp_path / "run", ignore=shutil.ignore_patterns("*.onnx"))
     )
     trained = load_trained(copy.checkpoint)
-    trained.segmenter.mean.add_(60)
+    trained.segmenter.network.head.bias.data[:4] += 3
     monkeypatch.setattr(onnx_file, "to_onnx", lambda _: (run / "model.onnx").read_bytes())
     with pytest.raises(ShallowsError, match="was not kept"):
         onnx_file.export_run(copy, trained)

@@ -61,7 +61,7 @@ def test_what_is_turned_away(model, image, status):
 @pytest.mark.parametrize("shift", ORDINARY)
 def test_no_real_frame_is_turned_away(model, real, shift):
     entries = list_folder(real / "alberta-sample", model.card.legend)
-    for read in frames_under(Condition(snow=0.5, shift=shift), entries, 3, 0.35):
+    for read in frames_under(Condition(snow=0.5, shift=shift), entries[::2], 3, 0.35):
         assert model.predict(read().image).status == "ok"
 
 

@@ -42,8 +42,8 @@ def finish(process):
 
 @pytest.mark.parametrize("sweep", sweep_files())
 def test_every_sweep_composes_and_can_be_narrowed(sweep):
-    jobs = jobs_of(f"sweep={sweep}", "seed=7")
-    assert {job.settings.seed for job in jobs} == {7}
+    jobs = jobs_of(f"sweep={sweep}", "seed=7", "data.fold=1")
+    assert {(job.settings.seed, job.settings.data.fold) for job in jobs} == {(7, 1)}
     assert sum(len(job.conditions) for job in jobs) > 1
 
 
@@ -99,9 +99,11 @@ def test_one_failing_job_does_not_stop_the_rest(refused, brief, tmp_path):
         [],
         [
             "trainer.val_every_steps=3",
-            "model=deeplabv3",
+            "model=smp",
+            "model.arch=fpn",
+            "model.encoder=tu-mobilenetv3_small_050",
             "model.pretrained=false",
-            "trainer.max_epochs=4",
+            "trainer.max_epochs=3",
         ],
     ],
 )

@@ -46,7 +46,7 @@ def test_wandb_has_config_curves_tables_masks_and_the_model(run, wandb_records):
         n for row in metrics["test"]["confusion"] for n in row
     ]
     assert final["efficiency/mult_adds"] == metrics["efficiency"]["mult_adds"]
-    assert len(list(folder.glob("files/media/images/mask/*.png"))) == 6
+    assert len(list(folder.glob("files/media/**/*.mask.png"))) == 6
     assert any("frazil" in i.value_json for r in records for i in r.config.update)
     (artifact,) = (r.artifact for r in records if r.artifact.type == "model")
     assert "model.onnx" in {entry.path for entry in artifact.manifest.contents}

@@ -18,7 +18,7 @@ MOST_PIXELS = 2 * WINDOW_SIDE**2
 LEAST_SIDE = 48
 """Bounds on what the network is shown: the first for time, the second so that it sees anything."""
 USUAL_SIDE = 420
-PULL_PER_OCTAVE = 0.01
+PULL_PER_OCTAVE = 0.02
 """Where the masks decide nothing, as on open water, the frame goes to about the usual size."""
 SPECK_SHARE = 0.002
 """Added to every union, so that agreeing on a class's absence counts for nothing."""

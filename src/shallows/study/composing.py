@@ -18,6 +18,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from shallows.errors import ShallowsError, first_line, unknown
+from shallows.progress import track
 from shallows.study.overrides import Request
 from shallows.training.settings import Settings
 from shallows.values import flattened
@@ -49,7 +50,8 @@ def search_path(config_dir: Path) -> str:
 
 
 def combinations(request: Request) -> list[Combination]:
-    return [Combination(overrides, settings_of(overrides)) for overrides in _expanded(request)]
+    every = _expanded(request)
+    return [Combination(each, settings_of(each)) for each in track(every, "Composing", len(every))]
 
 
 def settings_of(overrides: list[str]) -> Settings:

@@ -44,6 +44,11 @@ def check_inputs(jobs: list[Job]) -> None:
     for init in {job.settings.init for job in jobs if job.settings.init}:
         find_run(init)
 
+    from shallows.training.start import untrained
+
+    for settings in {job.settings.model.model_dump_json(): job.settings for job in jobs}.values():
+        untrained(settings, settings.data.channels or 3, download=False)
+
 
 def _training_key(settings: Settings) -> str:
     places = settings.model_dump(

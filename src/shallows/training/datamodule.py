@@ -5,6 +5,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+import torch
 from pytorch_lightning import LightningDataModule, Trainer
 from torch.utils.data import DataLoader
 
@@ -23,7 +24,7 @@ class Frames(LightningDataModule):
 
     def train_dataloader(self) -> DataLoader[Any]:
         steps = StepsOfThisProcess(len(self.batches), self.trainer)
-        return DataLoader(self.batches, batch_size=None, sampler=steps)  # type: ignore[arg-type]
+        return _loader(self.batches, steps)
 
     def val_dataloader(self) -> DataLoader[Any]:
         """Whole frames, each once. A process with one too few gets a frame of ignored pixels."""
@@ -34,7 +35,12 @@ class Frames(LightningDataModule):
         if len(frames) < ceil(len(self.validation) / processes):
             image = self.validation[0].image[None, :1, :1].copy()
             frames.append((image, np.full((1, 1, 1), IGNORE, np.uint8)))
-        return DataLoader(frames, batch_size=None)  # type: ignore[arg-type]
+        return _loader(frames)
+
+
+def _loader(batches: Any, keys: Any = None) -> DataLoader[Any]:
+    # A generator of its own, or starting the loader would draw from dropout's random numbers.
+    return DataLoader(batches, batch_size=None, sampler=keys, generator=torch.Generator())
 
 
 class StepsOfThisProcess:

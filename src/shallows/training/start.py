@@ -77,11 +77,12 @@ def _take_weights(
             f"init={settings.init} takes {donor.card.channels} channels and the data has {channels};"
             f" set data.channels={donor.card.channels}"
         )
-    own, given = segmenter.state_dict(), donor.segmenter.state_dict()
-    classes = len(donor.card.legend.classes)
-    misfits = [key for key in given if key not in own or own[key].shape != given[key].shape]
-    if own.keys() != given.keys() or any(len(given[key]) != classes for key in misfits):
+    wanted = (settings.model.target, without_download(settings.model.options))
+    if (donor.target, without_download(donor.options)) != wanted:
         raise ShallowsError(
             f"init={settings.init} is model={donor.card.model} with {donor.options}; train that model"
         )
-    segmenter.load_state_dict(own | {key: given[key] for key in given if key not in misfits})
+    own, given = segmenter.state_dict(), donor.segmenter.state_dict()
+    segmenter.load_state_dict(
+        own | {key: given[key] for key in own if own[key].shape == given[key].shape}
+    )
