@@ -1,6 +1,5 @@
 """The charts of a comparison."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +12,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from shallows.pages.charts import COLOURS, chart
 from shallows.study.grouping import Board, Group, partition
+from shallows.study.labels import without_snow
 from shallows.study.statistics import Estimate
 
 MOST_SERIES = len(COLOURS)
@@ -112,7 +112,7 @@ def snow_grids(board: Board) -> dict[str, pd.DataFrame]:
     for family in partition(board.ranked, lambda g: g.settings | {"data.snow.train": None}):
         if len(family) > 1 and shares:
             family.sort(key=lambda group: group.settings["data.snow.train"])
-            grids[family[0].label] = pd.DataFrame(
+            grids[without_snow(family[0].label)] = pd.DataFrame(
                 {
                     group.settings["data.snow.train"]: {
                         share: score.mean
@@ -148,9 +148,4 @@ def snow_charts(board: Board) -> dict[str, str]:
         axes.invert_yaxis()
         axes.grid(False)
 
-    return {
-        re.sub(r"(, )?snow\.train=[^,)]+", "", label).removesuffix(" ()"): chart(
-            partial(draw, grid), 3.6, 2.4
-        )
-        for label, grid in grids.items()
-    }
+    return {label: chart(partial(draw, grid), 3.6, 2.4) for label, grid in grids.items()}

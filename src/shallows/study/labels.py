@@ -11,6 +11,7 @@ NOT_SHOWN = ("model.name", "model._target_", "optimizer._target_")
 def label_groups(every: list[dict[str, Any]]) -> tuple[list[str], dict[str, dict[str, Any]]]:
     """A label per group's flat settings, and what each ``recipe N`` in them stands for."""
     shared = _usual([_part(settings, of_model=False) for settings in every])
+    shared["data.snow.train"] = "0.0"
     usual_model = {
         name: _usual([_part(s, of_model=True) for s in every if s["model.name"] == name])
         for name in {settings["model.name"] for settings in every}
@@ -23,14 +24,28 @@ def label_groups(every: list[dict[str, Any]]) -> tuple[list[str], dict[str, dict
         model, training = _part(settings, of_model=True), _part(settings, of_model=False)
         words += _words(_unusual(model, usual_model[name]))
         unusual = _unusual(training, shared)
+        snow = {key: unusual.pop(key) for key in ("data.snow.train",) if key in unusual}
         if len(unusual) > MOST_SPELLED_OUT:
             if unusual not in recipes:
                 recipes.append(unusual)
             words.append(f"{settings['optimizer.name']} recipe {recipes.index(unusual) + 1}")
         else:
             words += _words(unusual)
-        labels.append(f"{name} ({', '.join(words)})" if words else name)
+        labels.append(_label(name, words + _words(snow)))
     return labels, {f"recipe {number}": recipe for number, recipe in enumerate(recipes, start=1)}
+
+
+def without_snow(label: str) -> str:
+    """The name of a group's whole snow grid."""
+    name, _, details = label.partition(" (")
+    words = [
+        w for w in details.removesuffix(")").split(", ") if w and not w.startswith("snow.train=")
+    ]
+    return _label(name, words)
+
+
+def _label(name: str, words: list[str]) -> str:
+    return f"{name} ({', '.join(words)})" if words else name
 
 
 def _part(settings: dict[str, Any], of_model: bool) -> dict[str, Any]:

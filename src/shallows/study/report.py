@@ -8,7 +8,7 @@ from shallows.pages.charts import COLOURS
 from shallows.pages.rendering import render
 from shallows.storage import write_text
 from shallows.study import figures, tables
-from shallows.study.grouping import Board, boards
+from shallows.study.grouping import Board, boards, partition
 from shallows.training.results import Result
 
 BOARD_TABLES = (
@@ -52,12 +52,12 @@ def write_report(
 
 def _section(board: Board) -> dict[str, Any]:
     shown = board.ranked[: figures.MOST_SERIES]
-    example = shown[0].results[0]
-    data = example.metrics["training"]["data"]
     # Panels side by side must show one frame: the same fold, scale and share of snow.
-    alike = [
-        (g.label, r.run) for g in shown if (r := g.results[0]).metrics["training"]["data"] == data
-    ]
+    alike = max(
+        partition(board.ranked, lambda g: g.results[0].metrics["training"]["data"]), key=len
+    )
+    example = alike[0].results[0]
+    data = example.metrics["training"]["data"]
     common = {
         k: v
         for k, v in shown[0].settings.items()
@@ -74,6 +74,6 @@ def _section(board: Board) -> dict[str, Any]:
         "curves": figures.curve_charts(board),
         "snow": figures.snow_charts(board),
         "example": example.run,
-        "alike": alike,
+        "alike": [(group.label, group.results[0].run) for group in alike[: len(shown)]],
         "common": common,
     }
