@@ -28,5 +28,14 @@ class Card(Values):
     """Whether, given no scale, the model chooses one from the picture."""
     familiar: Familiar | None = None
     fold: int | None = None
+    inherited: list[str] = Field(default_factory=list)
+    """The digests of the images that trained the weights it was fine-tuned from."""
     splits: dict[str, str] = Field(default_factory=dict)
     """The split of every image of the dataset, by the digest of its file."""
+
+    @property
+    def trained_on(self) -> set[str]:
+        return {
+            *self.inherited,
+            *(image for image, split in self.splits.items() if split == "train"),
+        }

@@ -25,6 +25,14 @@ KINDS = 5
 RIDGE = 0.03
 DISTANCE_MARGIN = 1.35
 NEUTRAL_LEVELS = 1
+LEAST_SIDE = 24
+REASONS = {
+    "too_small": f"under {LEAST_SIDE} pixels a side at the scale taken",
+    "too_dark": "too dark, as at night or with the lens covered",
+    "no_colour": "grey, as in infrared, and the model needs colour",
+    "washed_out": "washed out, as by fog or overexposure",
+    "unfamiliar": "unlike the frames that the model was trained on",
+}
 
 
 class Familiar(Values):
@@ -55,7 +63,9 @@ class Familiar(Values):
         )
 
     def status(self, image: Pixels) -> str:
-        """``ok``, or why not. The median patch decides, so a bank or a pier in view does not."""
+        """``ok``, or a key of ``REASONS``. The median patch decides, so a bank or a pier in view does not."""
+        if min(image.shape[:2]) < LEAST_SIDE:
+            return "too_small"
         corners = (
             np.linspace(
                 0,

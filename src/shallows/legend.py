@@ -2,8 +2,9 @@
 
 import re
 from itertools import cycle
+from typing import Self
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from shallows.values import Values
 
@@ -47,6 +48,13 @@ class Legend(Values):
             if values.count(item) > 1:
                 raise ValueError(f"{item} stands for two classes (write a colour as '#rrggbb')")
         return classes
+
+    @model_validator(mode="after")
+    def _ignores_no_class(self) -> Self:
+        for name, value in self.classes.items():
+            if both := set(listed(value)) & set(listed(self.ignore)):
+                raise ValueError(f"{both.pop()} is both the class {name} and ignored")
+        return self
 
     @property
     def names(self) -> list[str]:

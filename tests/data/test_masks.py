@@ -47,6 +47,10 @@ def test_colours_lists_and_ignore(tmp_path):
     assert read(tmp_path, np.array([[0, 11, 2, 1, 7]], np.uint8), legend) == [[0, 0, 1, 1, 255]]
 
 
+def test_a_palette_of_one_colour_is_read_by_that_colour(tmp_path):
+    assert read(tmp_path, with_palette(IDS * 0, [(255,) * 3])) == (IDS * 0 + 2).tolist()
+
+
 def test_255_is_a_class(tmp_path):
     legend = Legend(classes={"water": 0, "ice": 255})
     assert read(tmp_path, Image.fromarray(GREY == 255), legend) == (IDS == 2).tolist()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from torchmetrics.functional import classification as reference
 
 from shallows.scoring.evaluation import concentration_error
-from shallows.scoring.scores import confusion, scores
+from shallows.scoring.scores import confusion, iou_together, scores
 
 
 def test_by_hand():
@@ -15,6 +15,10 @@ def test_by_hand():
     assert result["mpa"] == pytest.approx((75 + 50) / 2)
     assert result["accuracy"] == pytest.approx(70)
     assert result["fw_iou"] == pytest.approx(0.8 * 600 / 9 + 0.2 * 25)
+
+
+def test_two_classes_taken_as_one():
+    assert iou_together(np.array([[9, 1, 0], [1, 2, 3], [0, 1, 2]]), [1, 2]) == 80
 
 
 def test_a_class_absent_on_both_sides_is_left_out_but_an_invented_one_is_not():

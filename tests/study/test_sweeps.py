@@ -2,12 +2,14 @@ import json
 import os
 import signal
 import time
+from unittest import mock
 
 import pandas as pd
 import pytest
 from PIL import Image
 
 import shallows
+from shallows.models.checkpoint import Trained
 from shallows.study import runner
 from shallows.study.composing import combinations, config_groups
 from shallows.study.overrides import sweep_files
@@ -16,10 +18,7 @@ from shallows.study.planning import plan
 
 def jobs_of(*words):
     with config_groups():
-        return [
-            each.job
-            for each in plan(combinations(runner.request_from(list(words), False, None)), "s")
-        ]
+        return plan(combinations(runner.request_from(list(words), False, None)), "s")
 
 
 def results(folder):
@@ -66,6 +65,10 @@ def test_a_finished_sweep_trains_and_rewrites_nothing(cli, brief, tmp_path, wand
     assert len(wandb_records(tmp_path)) == 2 and len(set(groups)) == 1 and groups[0]
     assert "0 trained" in cli(*words, "data.snow.test=0.5").out
     assert len(list(tmp_path.glob("runs/*/evaluations/test-*"))) == 6
+    headers = {
+        path.read_text().splitlines()[0] for path in tmp_path.glob("sweeps/*/tables/conditions.md")
+    }
+    assert len(list(tmp_path.glob("sweeps/*/report.html"))) == 2 and "snow=0.5" not in str(headers)
     assert stamps == {path: path.stat().st_mtime_ns for path in stamps}
 
     run = next(tmp_path.glob("runs/*"))
@@ -157,4 +160,32 @@ def test_a_sweep_file_and_a_model_of_ones_own(cli, brief, tmp_path, monkeypatch)
     monkeypatch.syspath_prepend(tmp_path)
     cli("train", f"sweep={tmp_path / 'mine.yaml'}", "--config-dir", tmp_path / "conf", *brief)
     assert len(list(tmp_path.glob("runs/mine-*/model.onnx"))) == 2
-    assert "mine (kernel=1)" in (tmp_path / "sweeps/mine/tables/scores.md").read_text()
+    assert "mine (kernel=1)" in next(tmp_path.glob("sweeps/mine-*/tables/scores.md")).read_text()
+    (tmp_path / "my_network.py").write_text((tmp_path / "my_network.py").read_text() + "# edited")
+    assert (
+        "Trained mine" in cli("train", "model=mine", "--config-dir", tmp_path / "conf", *brief).out
+    )
+
+
+def test_a_killed_worker_costs_only_its_own_job(spawn, brief, tmp_path):
+    (tmp_path / "fatal.py").write_text("import os\ndef optimizer(*a, **k): os._exit(9)\n")
+    words = [
+        "-m",
+        *brief,
+        "hydra/launcher=joblib",
+        "hydra.launcher.n_jobs=2",
+        "optimizer._target_=fatal.optimizer,torch.optim.AdamW",
+    ]
+    output, _ = spawn("train", *words, cwd=tmp_path).communicate()
+    assert "1 of 2 jobs failed" in output and len(list(tmp_path.rglob("metrics.json"))) == 1
+
+
+def test_a_kill_just_after_the_last_epoch_loses_nothing(cli, refused, brief, tmp_path):
+    with mock.patch.object(Trained, "save", side_effect=OSError("No space left on device")):
+        assert "No space left" in refused("train", *brief)
+    assert "Continuing" in cli("train", "-m", *brief).err
+    assert len(list(tmp_path.rglob("metrics.json"))) == 1
+
+
+def test_naming_the_snowy_share_turns_the_augmentations_snow_off(settings_of):
+    assert settings_of().augmentation.snow > settings_of("data.snow.train=0").augmentation.snow == 0

@@ -90,6 +90,34 @@ def test_other_results_are_replaced_only_on_request(cli, refused, run, save):
     assert [path.name for path in Path("out/masks").iterdir()] == ["b.png"]
 
 
+def test_a_second_run_keeps_earlier_masks_under_their_names(cli, refused, run, save):
+    common = ["--model", run, "--out", "out"]
+    cli("predict", save("y/a.png"), *common)
+    cli("predict", save("x/a.png", SCENE[:99]), "y/a.png", *common)
+    cli("predict", "x/a.png", "y/a.png", *common, "--no-masks")
+    Path("empty.jpg").touch()
+    refused("predict", "empty.jpg", *common, "--overwrite")
+    assert {p.name: Image.open(p).height for p in Path("out/masks").iterdir()} == {
+        "a.png": 150,
+        "a-2.png": 99,
+    }
+
+
+def test_what_transparency_hides_does_not_matter(cli, run, save):
+    rgba = np.dstack([SCENE, np.full(SCENE.shape[:2], 255, np.uint8)])
+    rgba[:, :60, 3] = 0
+    cli(
+        "predict",
+        save("a.png", rgba),
+        save("b.png", rgba * (rgba[..., 3:] > 0)),
+        "--model",
+        run,
+        "--out",
+        "out",
+    )
+    assert Path("out/masks/a.png").read_bytes() == Path("out/masks/b.png").read_bytes()
+
+
 def test_labels_are_never_overwritten(refused, run, scenes, tmp_path):
     copy = shutil.copytree(scenes, tmp_path / "labelled")
     assert "not from an earlier predict" in refused(

@@ -118,7 +118,14 @@ def test_fine_tuning_starts_from_the_shipped_weights(cli, brief, tmp_path):
 def test_fine_tuning_to_other_classes_but_not_another_network(
     cli, refused, brief, folder, tmp_path
 ):
-    words = ["train", "-m", *brief[2:], "data=folder", f"data.root={folder}", "init=river-ice"]
+    words = [
+        "train",
+        "-m",
+        *brief[2:],
+        "data=alberta_sample",
+        f"data.root={folder}",
+        "init=river-ice",
+    ]
     words += ["data.classes={water:0,ice:[128,255]}"]
     cli(*words)
     assert list(metrics_below(tmp_path)[0]["val"]["iou"]) == ["water", "ice"]

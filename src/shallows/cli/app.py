@@ -11,7 +11,6 @@ from shallows.errors import ShallowsError
 
 app = typer.Typer(
     help="Train, compare and deploy tiny segmentation networks for river ice.",
-    no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -41,6 +40,8 @@ def _version(
 
 def main() -> None:
     try:
-        app()
+        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except typer.TyperException as error:
+        sys.exit(f"error: {error.format_message()} (see --help)")
     except (ShallowsError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {' '.join(str(error).splitlines())}")

@@ -21,7 +21,7 @@ def generate(
     """Write the built-in river scenes as a labelled folder."""
     from shallows.data.river_scenes import scene_entries, write_scenes
 
-    if out.exists() and any(out.iterdir()):
+    if out.is_file() or (out.exists() and any(out.iterdir())):
         raise ShallowsError(f"{out} is not empty; name a new folder")
     write_scenes(out, scene_entries(scenes, size))
     print(f"Wrote {sum(scenes)} generated scenes with their masks to {out}")

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from shallows.cli.options import MODEL_HELP, Scale, Smooth, Smoothing, Threads, parse_scale
-from shallows.errors import ShallowsError
 
 MOST_LISTED = 10
 
@@ -28,7 +27,12 @@ def predict(
     ] = False,
     threads: Threads = None,
 ) -> None:
-    """Segment images, and measure the share of each class."""
+    """Segment images, and measure the share of each class.
+
+    Every pixel counts, so crop banks and piers away or make them transparent. Images of one size
+    in one folder are taken as one recording, and held at one scale.
+    """
+    from shallows.familiarity import REASONS
     from shallows.progress import say
     from shallows.survey import pipeline
 
@@ -42,10 +46,10 @@ def predict(
     rows = pipeline.predict(inputs, model, out, options, threads, overwrite)
     measured = [row for row in rows if row.status == "ok"]
     aside = [row for row in rows if row.status != "ok"]
-    if all(row.status.startswith("unreadable") for row in rows):
-        raise ShallowsError(rows[0].status.removeprefix("unreadable: "))
     for row in aside[:MOST_LISTED]:
-        say(f"Set aside {row.still.path.name}: {row.status}")
+        say(f"Set aside {row.still.path.name}: {REASONS.get(row.status, row.status)}")
+    if any(row.status in REASONS for row in aside):
+        say("Such frames would give wrong percentages; --no-check measures them all the same.")
     scales = ", ".join(f"{factor:g}" for factor in sorted({row.scale or 0 for row in measured}))
     print(
         f"Measured {len(measured)} of {len(rows)} frames"
@@ -59,4 +63,6 @@ def predict(
         print("Mean cover: " + ", ".join(f"{name} {mean:.1f}%" for name, mean in means.items()))
     print(f"Table: {out / 'frames.csv'}")
     if measured and options.masks:
-        print(f"Masks: {out / 'masks'}" + f"\nOverlays: {out / 'overlays'}" * options.overlays)
+        print(f"Masks: {out / 'masks'}")
+    if measured and options.overlays:
+        print(f"Overlays: {out / 'overlays'}")

@@ -31,6 +31,8 @@ def print_study(study: Study) -> None:
         print_table(["job", "condition", "val mIoU", "test mIoU", "run"], rows)
     for note in {outcome.job.settings.data.note for outcome, _ in finished} - {""}:
         print(f"Data: {note}")
+    for outcome in (outcome for outcome, result in finished if result.metrics.get("diverged")):
+        print(f"Diverged, and is reported apart: {outcome.job.label}")
     failed = [outcome for outcome in study.outcomes if outcome.failure]
     trained = sum(outcome.trained for outcome in study.outcomes)
     print(f"{trained} trained, {len(finished) - trained} already trained, {len(failed)} failed.")

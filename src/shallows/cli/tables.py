@@ -33,7 +33,14 @@ def print_scores(split: str, scores: dict[str, Any], note: str) -> None:
         f" mPA {number(scores['mpa'])}, pixel accuracy {number(scores['accuracy'])}"
     )
     keys = ("iou", "precision", "recall", "f1", "concentration_error")
-    rows = ([name, *(number(scores[key].get(name)) for key in keys)] for name in scores[keys[-1]])
+    rows = (
+        [name, *(number(scores[key].get(name, scores.get(f"{name}_{key}"))) for key in keys)]
+        for name in scores[keys[-1]]
+    )
     print_table(["class", "IoU", "precision", "recall", "F1", "concentration error"], rows)
+    for name in (name for name, recall in scores["recall"].items() if recall is None):
+        print(
+            f"The masks hold no {name}. If they do not tell it apart, its scores and the means mislead."
+        )
     if note:
         print(f"Data: {note}")

@@ -14,6 +14,7 @@ from shallows.data.split_file import read_split_file
 from shallows.errors import ShallowsError, some_of
 from shallows.legend import IGNORE, Legend
 from shallows.media.images import list_images, read_header, read_image
+from shallows.progress import say
 from shallows.storage import digest
 
 
@@ -36,10 +37,18 @@ def list_folder(root: Path, legend: Legend) -> list[Entry]:
             f"no mask in {root / 'masks'} for {some_of(unlabelled)}; add it or remove the image"
         )
     entries = [pair_entry(stem, path, masks[stem], legend) for stem, path in images.items()]
+    if turned := [
+        e.name for e in entries if e.header.turned and not read_header(masks[e.name]).turned
+    ]:
+        say(
+            f"EXIF turns {some_of(turned)}: their masks must match the pictures as a viewer shows them."
+        )
     if not (root / "split.csv").exists():
         return entries
     rows = read_split_file(root / "split.csv", list(images))
-    return [replace(e, split=rows[e.name].split, group=rows[e.name].group) for e in entries]
+    return [
+        replace(e, split=rows[e.name].split, group=rows[e.name].group or e.group) for e in entries
+    ]
 
 
 def by_stem(folder: Path) -> dict[str, Path]:

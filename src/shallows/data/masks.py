@@ -23,7 +23,9 @@ def read_mask(path: Path, legend: Legend) -> Mask:
         codes, present, readings = _values(image)
         clear = IGNORE if image.mode == "P" and image.info.get("transparency") == IGNORE else None
     declared = _declared(legend)
-    attempts = [(reading, declared) for reading in readings]
+    # A palette's colours come before its indices, unless they fail to tell the indices apart.
+    telling = [reading for reading in reversed(readings) if len(set(reading)) == len(reading)]
+    attempts = [(reading, declared) for reading in telling]
     attempts.append((readings[0], _plain_ids(declared, len(legend.classes), clear)))
     for reading, meaning in attempts:
         if all(value in meaning for value in reading):

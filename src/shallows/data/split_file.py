@@ -2,11 +2,13 @@
 
 import csv
 import io
+from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from shallows.data.samples import SPLITS
 from shallows.errors import ShallowsError, some_of
+from shallows.progress import say
 
 SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 
@@ -34,13 +36,16 @@ def read_split_file(path: Path, stems: list[str]) -> dict[str, Row]:
             raise ShallowsError(
                 f"{path}, line {line}: the split '{split}' is not train, val or test"
             )
-        row = Row(split, cells.get("group", "").casefold() or stem.casefold())
+        row = Row(split, cells.get("group", "").casefold())
         if rows.setdefault(stem, row) != row:
             raise ShallowsError(f"{path}, line {line}: '{name}' is listed twice, differently")
     if missing := [stem for stem in stems if stem not in rows]:
         raise ShallowsError(
             f"{path} has no row for {some_of(missing)}; add one or remove the image"
         )
+    splits_of = Counter(row.group for row in set(rows.values()) if row.group)
+    if parted := sorted(group for group, splits in splits_of.items() if splits > 1):
+        say(f"{path}: the group {some_of(parted)} spans splits, which flatters the scores.")
     return rows
 
 

@@ -22,6 +22,7 @@ LEAST_AGREEMENT = 0.999
 
 
 def export_run(run: RunFolder, trained: Trained) -> None:
+    trained.segmenter.cpu()  # A GPU rounds its convolutions more coarsely.
     content = to_onnx(trained)
     frames = run.read_frames()
     agreed = agreement(trained.as_model(), open_onnx(content, run.onnx), frames)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from shallows.arrays import Pixels
 from shallows.errors import ShallowsError, first_line
@@ -69,11 +69,17 @@ class Header(NamedTuple):
     sides: tuple[int, int]
     """The shorter first, since the file may be stored on its side."""
     grey: bool
+    turned: bool = False
+    """Whether EXIF turns or mirrors it in a way that leaves its size as it is."""
 
 
 def read_header(path: Path) -> Header:
     with opened(path) as image:
-        return Header((min(image.size), max(image.size)), image.mode in GREY_MODES)
+        # Pillow would decode a whole PNG to look for EXIF behind its pixels.
+        tagged = image.format != "PNG" or "exif" in image.info
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
+        turned = orientation in (2, 3, 4) or (orientation > 4 and image.width == image.height)
+        return Header((min(image.size), max(image.size)), image.mode in GREY_MODES, turned)
 
 
 def read_image(path: Path, channels: int) -> Picture:
@@ -84,11 +90,20 @@ def read_image(path: Path, channels: int) -> Picture:
     if bands.shape[2] in (2, 4) and channels != 4:
         if not bands[..., -1].all():
             transparent = bands[..., -1] == 0
-        bands = bands[..., :-1]
+        bands = _filled(bands[..., :-1], transparent)
     try:
         return Picture(with_channels(to_8_bits(bands), channels), transparent)
     except ShallowsError as error:
         raise ShallowsError(f"{path}: {error}") from error
+
+
+def _filled(bands: NDArray[Any], transparent: NDArray[np.bool_] | None) -> NDArray[Any]:
+    """What a file hides under transparency, often black, would sway the pixels beside it."""
+    if transparent is None or transparent.all():
+        return bands
+    visible = bands[~transparent]
+    backdrop = np.quantile(visible[:: len(visible) // 10_000 + 1], 0.25, axis=0).astype(bands.dtype)
+    return np.where(transparent[..., None], backdrop, bands)
 
 
 def _decode(image: Image.Image, path: Path) -> NDArray[Any]:

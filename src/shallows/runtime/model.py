@@ -26,7 +26,7 @@ class Prediction(NamedTuple):
     mask: Mask
     scale: float
     status: str
-    """``ok``, or why not to measure: ``too_dark``, ``no_colour``, ``washed_out``, ``unfamiliar``."""
+    """``ok``, or why not to measure: a key of ``shallows.familiarity.REASONS``."""
 
 
 class Model:

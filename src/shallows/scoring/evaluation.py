@@ -12,7 +12,7 @@ from shallows.legend import IGNORE
 from shallows.progress import track
 from shallows.runtime.model import Model, Scale
 from shallows.runtime.recordings import held_scales
-from shallows.scoring.scores import confusion, scores
+from shallows.scoring.scores import confusion, iou_together, scores
 
 
 def evaluate(
@@ -45,6 +45,7 @@ def evaluate(
     medians = {name: float(np.median(each)) if each else None for name, each in errors.items()}
     return {
         **scores(matrix, names),
+        **{f"{n}_iou": iou_together(matrix, ids) for n, ids in shares.items() if n not in names},
         "concentration_error": medians,
         "images": len(entries),
         "condition": condition.name,

@@ -34,7 +34,8 @@ def frames_to_score(
 
 
 def trained_on(entries: list[Entry], card: Card) -> int:
-    return sum(card.splits.get(entry.image_digest) == "train" for entry in entries)
+    seen = card.trained_on
+    return sum(entry.image_digest in seen for entry in entries)
 
 
 def _entries(root: Path, card: Card) -> list[Entry]:

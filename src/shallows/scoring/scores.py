@@ -44,6 +44,13 @@ def scores(matrix: ArrayLike, names: Sequence[str]) -> dict[str, Any]:
     }
 
 
+def iou_together(matrix: Counts, ids: list[int]) -> float | None:
+    """Of several classes taken as one, such as ice of either kind."""
+    both = matrix[np.ix_(ids, ids)].sum()
+    either = matrix[ids].sum() + matrix[:, ids].sum() - both
+    return _percent(both / either) if either else None
+
+
 def _mean(values: NDArray[np.float64]) -> float:
     return float(np.nansum(values) / np.isfinite(values).sum())
 

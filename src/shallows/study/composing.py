@@ -56,7 +56,7 @@ def combinations(request: Request) -> list[Combination]:
 
 def settings_of(overrides: list[str]) -> Settings:
     plain = _plain(overrides)
-    if plain["data"]["classes"] is None:
+    if isinstance(plain.get("data"), dict) and plain["data"].get("classes") is None:
         raise ShallowsError(
             "name the classes with their mask values, as in"
             " 'data.classes={water:0,anchor:128,frazil:255}'"
@@ -66,23 +66,29 @@ def settings_of(overrides: list[str]) -> Settings:
 
 def hydra_config(overrides: list[str]) -> DictConfig:
     """The whole config, with Hydra's own part."""
+    # Hydra would merge the classes that are given into those of the dataset.
+    replaced = (
+        ["data.classes=null"] if any(o.startswith("data.classes=") for o in overrides) else []
+    )
     try:
-        return compose("config", overrides, return_hydra_config=True)
+        return compose("config", [*replaced, *overrides], return_hydra_config=True)
     except MissingConfigException as error:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         raise unknown(group, name, error.options or []) from error
     except (HydraException, OmegaConfBaseException, ValueError) as error:
         if mistyped := re.match(r"Could not override '([^']+)'", str(error)):
-            others = [
-                o for o in overrides if "." not in (k := o.partition("=")[0]) and k != mistyped[1]
-            ]
-            keys = flattened(_plain(others))
-            raise unknown(
-                "key",
-                mistyped[1],
-                {*keys, *(k.partition(".")[0] for k in keys), "experiment", "sweep"},
-            ) from error
+            raise _unknown_key(mistyped[1], overrides) from error
         raise ShallowsError(first_line(error)) from error
+
+
+def _unknown_key(key: str, overrides: list[str]) -> ShallowsError:
+    groups = [o for o in overrides if "." not in (name := o.partition("=")[0]) and name != key]
+    keys = flattened(_plain(groups))
+    error = unknown(
+        "key", key, {*keys, *(k.partition(".")[0] for k in keys), "experiment", "sweep"}
+    )
+    takes_more = key.startswith(("model.", "optimizer.", "augmentation."))
+    return ShallowsError(f"{error} (+{key}=... adds a new argument)") if takes_more else error
 
 
 def _plain(overrides: list[str]) -> dict[str, Any]:

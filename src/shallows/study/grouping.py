@@ -1,6 +1,6 @@
 """Which runs may be averaged (a group), and which groups may be compared (a board)."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ import pandas as pd
 from shallows.storage import digest
 from shallows.study.labels import label_groups
 from shallows.study.statistics import Estimate, estimate, moving_average
-from shallows.training.results import Result
+from shallows.training.results import REPEAT_KEYS, Result
 from shallows.values import flattened
 
 T = TypeVar("T")
@@ -42,6 +42,10 @@ class Group:
     @property
     def efficiency(self) -> dict[str, Any]:
         return self.results[0].metrics["efficiency"]
+
+    @property
+    def scorings(self) -> set[tuple[str, str]]:
+        return {key for result in self.results for key in result.evaluations}
 
     def by_unit(self, value_of: Callable[[Result], float | None]) -> dict[int, float]:
         """A value per fold, or else per seed. Seeds of one fold share their test images, so
@@ -94,15 +98,16 @@ class Board:
     @cached_property
     def split(self) -> str:
         """Test scores are compared only if every group has them."""
-        tested = all(any(r.metrics["test"] for r in group.results) for group in self.groups)
+        tested = all(any(split == "test" for split, _ in group.scorings) for group in self.groups)
         return "test" if tested else "val"
 
     @cached_property
     def conditions(self) -> list[str]:
-        """The main one first: clean, if any run was scored so."""
-        stored = {key for group in self.groups for r in group.results for key in r.evaluations}
-        names = {condition for split, condition in stored if split == self.split}
-        return sorted(names, key=lambda name: (name != "clean", name))
+        """The main one first: that which most groups were scored under, and of those, clean."""
+        groups = Counter(
+            name for g in self.groups for split, name in g.scorings if split == self.split
+        )
+        return sorted(groups, key=lambda name: (-groups[name], name != "clean", name))
 
     def miou(self, group: Group) -> Estimate | None:
         return group.score(self.split, self.conditions[0])
@@ -139,7 +144,9 @@ def partition(items: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
 
 def _settings(result: Result) -> dict[str, Any]:
     flat = flattened(result.metrics["training"])
-    return {key: value for key, value in flat.items() if key not in ("seed", "data.fold")}
+    if result.metrics.get("diverged"):
+        flat["diverged"] = True
+    return {key: value for key, value in flat.items() if key not in REPEAT_KEYS}
 
 
 def _fold(result: Result) -> int | None:

@@ -12,6 +12,7 @@ def label_groups(every: list[dict[str, Any]]) -> tuple[list[str], dict[str, dict
     """A label per group's flat settings, and what each ``recipe N`` in them stands for."""
     shared = _usual([_part(settings, of_model=False) for settings in every])
     shared["data.snow.train"] = "0.0"
+    shared["diverged"] = "off"
     usual_model = {
         name: _usual([_part(s, of_model=True) for s in every if s["model.name"] == name])
         for name in {settings["model.name"] for settings in every}
@@ -24,14 +25,16 @@ def label_groups(every: list[dict[str, Any]]) -> tuple[list[str], dict[str, dict
         model, training = _part(settings, of_model=True), _part(settings, of_model=False)
         words += _words(_unusual(model, usual_model[name]))
         unusual = _unusual(training, shared)
-        snow = {key: unusual.pop(key) for key in ("data.snow.train",) if key in unusual}
+        spelled: dict[str, Any] = {
+            key: unusual.pop(key) for key in ("data.snow.train", "diverged") if key in unusual
+        }
         if len(unusual) > MOST_SPELLED_OUT:
             if unusual not in recipes:
                 recipes.append(unusual)
             words.append(f"{settings['optimizer.name']} recipe {recipes.index(unusual) + 1}")
         else:
             words += _words(unusual)
-        labels.append(_label(name, words + _words(snow)))
+        labels.append(_label(name, words + _words(spelled)))
     return labels, {f"recipe {number}": recipe for number, recipe in enumerate(recipes, start=1)}
 
 

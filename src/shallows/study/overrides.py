@@ -36,12 +36,13 @@ def read_request(words: list[str], multirun: bool) -> Request:
         path = _sweep_file(given.pop("sweep"))
         about, stored = _read_sweep(path)
         sweep, multirun = path.stem, True
-    overrides = [
-        f"{key}={_quoted_paths(value, multirun) if key in PATH_KEYS else value}".removesuffix(
-            "=" * key.startswith("~")
-        )
-        for key, value in (stored | given).items()
-    ]
+    values = stored | given
+    if "data.snow.train" in values and not any(key.endswith("augmentation.snow") for key in values):
+        # Whoever names the share of snowy training images means all the snow there is.
+        values["++augmentation.snow"] = "0"
+    for key in PATH_KEYS & values.keys():
+        values[key] = _quoted_paths(values[key], multirun)
+    overrides = [key if key.startswith("~") else f"{key}={value}" for key, value in values.items()]
     return Request(overrides, multirun, sweep, about)
 
 

@@ -1,7 +1,5 @@
 """Combinations to jobs: one per training, with every fault found before any of them starts."""
 
-from dataclasses import dataclass
-
 from shallows.data.dataset import open_dataset
 from shallows.run_folder import find_run
 from shallows.storage import digest
@@ -10,25 +8,20 @@ from shallows.training.plan import Job
 from shallows.training.settings import Settings
 
 
-@dataclass(frozen=True)
-class Planned:
-    overrides: list[str]
-    job: Job
-
-
-def plan(combinations: list[Combination], sweep: str | None) -> list[Planned]:
+def plan(combinations: list[Combination], sweep: str | None) -> list[Job]:
     """Combinations that differ only in how they are scored become one job."""
     trainings: dict[str, list[Combination]] = {}
     for combination in combinations:
         trainings.setdefault(_training_key(combination.settings), []).append(combination)
     shared = set.intersection(*(set(group[0].overrides) for group in trainings.values()))
-    planned = []
+    jobs = []
     for group in trainings.values():
         first = group[0]
         conditions = tuple(dict.fromkeys(each.settings.condition for each in group))
         label = " ".join(o for o in first.overrides if o not in shared) or first.settings.model.name
-        planned.append(Planned(first.overrides, Job(first.settings, conditions, label, sweep)))
-    return planned
+        settings = max((each.settings for each in group), key=lambda s: s.test.enabled)
+        jobs.append(Job(settings, conditions, label, sweep))
+    return jobs
 
 
 def check_inputs(jobs: list[Job]) -> None:

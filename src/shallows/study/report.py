@@ -1,5 +1,6 @@
 """Runs and profiles to one page and its tables."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ BOARD_TABLES = (
     tables.cost_table,
     tables.thresholds_table,
 )
+OWN_TABLE = re.compile(
+    r"(scores|differences|conditions|cost|time_to_miou|efficiency)(-\d+)?\.(csv|md|tex)"
+)
 
 
 def write_report(
@@ -29,6 +33,9 @@ def write_report(
 ) -> Path:
     """Tables of a second dataset end in ``-2``, and so on."""
     sections = [_section(board) for board in boards(results)]
+    for stale in folder.glob("tables/*"):
+        if OWN_TABLE.fullmatch(stale.name):
+            stale.unlink()
     for number, section in enumerate(sections, start=1):
         for table in section["tables"].values():
             table.write(folder / "tables", f"-{number}" * (number > 1))

@@ -39,25 +39,31 @@ def described(request: Request) -> str:
 def run_study(request: Request) -> Study:
     with config_groups():
         wanted = combinations(request)
-        name = None
-        if request.multirun:
-            name = (
-                request.sweep or f"multirun-{digest([c.settings.for_training() for c in wanted])}"
-            )
-        planned = plan(wanted, name)
-        check_inputs([each.job for each in planned])
-        if name is None:
+        # Its own folder for each distinct sweep, so that a narrower one replaces nothing.
+        tag = digest(
+            [
+                c.settings.model_dump(
+                    mode="json", exclude={"logger": True, "hardware": {"threads"}}
+                )
+                for c in wanted
+            ]
+        )
+        jobs = plan(wanted, (request.sweep or f"multirun-{tag}") if request.multirun else None)
+        check_inputs(jobs)
+        if not request.multirun:
             from shallows.training.job import run_job
 
-            return Study([run_job(planned[0].job)])
-        folder = wanted[0].settings.output_dir / "sweeps" / name
-        outcomes = launch(planned, folder)
-    finished = [outcome.folder for outcome in outcomes if outcome.folder]
+            return Study([run_job(jobs[0])])
+        folder = jobs[0].settings.output_dir / "sweeps" / f"{request.sweep or 'multirun'}-{tag}"
+        outcomes = launch(jobs, wanted[0].overrides, folder)
+    finished = {outcome.folder: outcome.job for outcome in outcomes if outcome.folder}
     if not finished:
         return Study(outcomes)
 
-    from shallows.study.collecting import collect, remember_runs
+    from shallows.study.collecting import remember_runs
     from shallows.study.report import write_report
+    from shallows.training.results import Result
 
-    remember_runs(folder, finished)
-    return Study(outcomes, write_report(*collect([folder]), folder, request.sweep, request.about))
+    remember_runs(folder, list(finished))
+    results = [Result.read(run, job) for run, job in finished.items()]
+    return Study(outcomes, write_report(results, [], folder, request.sweep, request.about))

@@ -190,10 +190,8 @@ def _seconds_to(group: Group, threshold: float, result: Result) -> float | None:
 
 def _paper(board: Board, group: Group) -> Published | None:
     """For a network of the paper, trained without snow on its three classes."""
-    comparable = (
-        board.first.classes == ["water", "anchor", "frazil"]
-        and not group.settings["data.snow.train"]
-    )
+    snowy = group.settings["data.snow.train"] or group.settings.get("augmentation.snow")
+    comparable = board.first.classes == ["water", "anchor", "frazil"] and not snowy
     return PAPER.get(group.model) if comparable else None
 
 

@@ -36,14 +36,14 @@ def _workspace(entity: str, project: str) -> Any:
     import wandb_workspaces.reports.v2 as wr
     import wandb_workspaces.workspaces as ws
 
-    miou, model = wr.SummaryMetric("test/miou"), wr.Config("model.name")
+    miou, model = wr.SummaryMetric("test/miou"), wr.Config("configuration")
     costs = {"Mult-Adds": "efficiency/mult_adds", "latency, ms": "efficiency/torch_ms"}
     curves = {
         "Validation mIoU": "val_miou",
         "Validation loss": "val_loss",
         "Training loss": "train_loss",
     }
-    sections = {
+    sections: dict[str, list[Any]] = {
         "Accuracy against cost": [
             *(
                 wr.ScatterPlot(

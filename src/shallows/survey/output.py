@@ -1,12 +1,14 @@
 """The output folder, which never mixes or silently replaces the results of another job."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from shallows.errors import ShallowsError
 from shallows.storage import read_record, write_record
-from shallows.survey.sources import MANIFEST, Still
+from shallows.survey.sources import MANIFEST
 
 
 @dataclass(frozen=True)
@@ -23,35 +25,53 @@ class Output:
     def overlay(self, stem: str) -> Path:
         return self.path / "overlays" / f"{stem}.jpg"
 
-    def claim(self, stills: list[Still], method: dict[str, Any], overwrite: bool) -> None:
-        """The same ``method`` may run again on the same inputs, or on more of them."""
-        manifest = self.path / MANIFEST
-        sources = {still.stem: str(still.path.resolve()) for still in stills}
-        earlier = read_record(manifest) if manifest.exists() else {"method": method, "sources": {}}
+    def claim(self, inputs: list[Path], method: dict[str, Any], overwrite: bool) -> list[str]:
+        """The stem of each input's files.
+
+        The same ``method`` may run again on the same inputs, or on more; they keep their stems.
+        """
         if self.path.is_file():
             raise ShallowsError(f"--out {self.path} is a file; name a folder")
+        manifest = self.path / MANIFEST
+        earlier = read_record(manifest) if manifest.exists() else {"method": method, "stems": {}}
+        known = {source: Path(stem).name for source, stem in earlier["stems"].items()}
+        sources = {str(path.absolute()): path.stem for path in inputs}
         if not overwrite and earlier["method"] != method:
             raise self._taken("another model or other options")
-        if not overwrite and not set(earlier["sources"].values()) <= set(sources.values()):
+        if not overwrite and not known.keys() <= sources.keys():
             raise self._taken("other inputs")
-        own = self._files([Path(stem).name for stem in earlier["sources"]])
-        own |= {self.table} if manifest.exists() else set()
-        if foreign := [
-            path for path in (self._files(list(sources)) | {self.table}) - own if path.exists()
-        ]:
+        stems = _distinct(sources, {} if overwrite else known)
+        own = self._files(known.values()) if manifest.exists() else set()
+        if foreign := [path for path in self._files(stems.values()) - own if path.exists()]:
             raise ShallowsError(
                 f"{min(foreign)} is not from an earlier predict; choose another --out"
             )
-        if not {path.resolve() for path in own}.isdisjoint(map(Path, sources.values())):
+        if not {path.resolve() for path in own}.isdisjoint(path.resolve() for path in inputs):
             raise ShallowsError(f"the inputs are results in {self.path}; choose another --out")
-        for path in own:
+        for path in own if overwrite else ():
             path.unlink(missing_ok=True)
-        write_record(manifest, {"method": method, "sources": sources})
+        write_record(manifest, {"method": method, "stems": stems})
+        return [stems[source] for source in sources]
 
-    def _files(self, stems: list[str]) -> set[Path]:
-        return {place(stem) for stem in stems for place in (self.mask, self.overlay)}
+    def _files(self, stems: Iterable[str]) -> set[Path]:
+        return {self.table, *(place(stem) for stem in stems for place in (self.mask, self.overlay))}
 
     def _taken(self, origin: str) -> ShallowsError:
         return ShallowsError(
             f"{self.path} holds results from {origin}; choose another --out, or add --overwrite"
         )
+
+
+def _distinct(wanted: dict[str, str], given: dict[str, str]) -> dict[str, str]:
+    """The second ``a`` becomes ``a-2``. Letter case is no difference on some file systems."""
+    stems = dict(given)
+    taken = {stem.casefold() for stem in given.values()}
+    reserved = taken | {stem.casefold() for stem in wanted.values()}
+    numbers: dict[str, Iterator[int]] = {}
+    for source, stem in wanted.items():
+        if source not in stems:
+            numbered = (f"{stem}-{n}" for n in numbers.setdefault(stem.casefold(), count(2)))
+            free = (name for name in numbered if name.casefold() not in reserved)
+            stems[source] = next(free) if stem.casefold() in taken else stem
+            taken.add(stems[source].casefold())
+    return stems

@@ -39,6 +39,7 @@ class Options:
 @dataclass(frozen=True)
 class Row:
     still: Still
+    stem: str
     status: str
     percentages: dict[str, float] = field(default_factory=dict)
     scale: float | None = None
@@ -69,12 +70,10 @@ def predict(
         recordings,
         lambda i: read_image(stills[i].path, model.card.channels).pixels,
     )
+    _check_one_is_readable(stills, model)
     output = Output(out)
-    output.claim(
-        stills,
-        {"model": digest(content), "scale": options.scale, "smooth": options.smooth},
-        overwrite,
-    )
+    method = {"model": digest(content), "scale": options.scale, "smooth": options.smooth}
+    stems = output.claim([still.path for still in stills], method, overwrite)
     shares = list(model.card.legend.shares)
     rows = []
     pool = ThreadPoolExecutor(workers)
@@ -97,13 +96,26 @@ def predict(
             )
         )
         try:
-            done = pool.map(partial(_predict_still, model, output, options), stills, scales)
+            done = pool.map(partial(_predict_still, model, output, options), stills, stems, scales)
             for row in track(done, "Predicting", len(stills)):
                 table.writerow(map(cell, _cells(row, shares, output, options)))
                 rows.append(row)
         finally:
             pool.shutdown(cancel_futures=True)
     return rows
+
+
+def _check_one_is_readable(stills: list[Still], model: Model) -> None:
+    """So that a job that can do nothing leaves ``--out`` as it was."""
+    faults = []
+    for still in stills:
+        try:
+            read_image(still.path, model.card.channels)
+        except ShallowsError as error:
+            faults.append(error)
+        else:
+            return
+    raise faults[0]
 
 
 def _recording(still: Still) -> Hashable:
@@ -115,32 +127,32 @@ def _recording(still: Still) -> Hashable:
 
 
 def _predict_still(
-    model: Model, output: Output, options: Options, still: Still, scale: float
+    model: Model, output: Output, options: Options, still: Still, stem: str, scale: float
 ) -> Row:
     legend = model.card.legend
     try:
         picture = read_image(still.path, model.card.channels)
         mask, _, status = model.predict(picture.pixels, scale, options.smooth)
     except ShallowsError as error:
-        return Row(still, f"unreadable: {error}")
+        return Row(still, stem, f"unreadable: {error}")
     if picture.transparent is not None:
         if picture.transparent.all():
-            return Row(still, "transparent")
+            return Row(still, stem, "transparent")
         mask[picture.transparent] = IGNORE
     if options.masks:
-        write_mask(output.mask(still.stem), mask, legend.colours)
+        write_mask(output.mask(stem), mask, legend.colours)
     if options.overlays:
-        write_image(output.overlay(still.stem), overlay(picture.pixels, mask, legend.colours))
+        write_image(output.overlay(stem), overlay(picture.pixels, mask, legend.colours))
     if options.check and status != "ok":
-        return Row(still, status, scale=scale)
-    return Row(still, "ok", concentrations(mask, legend), scale)
+        return Row(still, stem, status, scale=scale)
+    return Row(still, stem, "ok", concentrations(mask, legend), scale)
 
 
 def _cells(row: Row, shares: list[str], output: Output, options: Options) -> list[object]:
     still, measured = row.still, row.status == "ok"
     percentages = [round(row.percentages[name], 4) if measured else "" for name in shares]
     mask = (
-        output.mask(still.stem).relative_to(output.path).as_posix()
+        output.mask(row.stem).relative_to(output.path).as_posix()
         if row.scale and options.masks
         else ""
     )

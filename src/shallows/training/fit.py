@@ -11,6 +11,7 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins import TorchCheckpointIO
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from shallows.data.batches import Batches
 from shallows.data.dataset import Dataset
@@ -52,7 +53,8 @@ def fit(
     for split, frames in (("train", train), ("val", val)):
         if all(frame.mask.min() == IGNORE for frame in frames):
             raise ShallowsError(f"every pixel of the {split} images is ignored; check data.ignore")
-    train += val * data.train_on_val
+    if data.train_on_val:
+        train += val
     trained = starting_point(settings, dataset, train)
     previews.write_frames(run, trained, previews.chosen(val))
     batches = Batches(
@@ -101,9 +103,12 @@ def fit(
     if resume:
         say(f"Continuing {run.path.name} after epoch {load_tensors(resume)['epoch'] + 1}")
     module = Segmentation(trained.segmenter, settings, machine, weights)
-    trainer.fit(module, Frames(batches, val), ckpt_path=resume, weights_only=True)
-    run.progress.unlink(missing_ok=True)
+    try:
+        trainer.fit(module, Frames(batches, val), ckpt_path=resume, weights_only=True)
+    except SIGTERMException as stop:  # which would exit with 0
+        raise SystemExit("Stopped; the same command continues from the last whole epoch.") from stop
     if not run.checkpoint.exists():
         raise ShallowsError(
             f"the loss turned NaN at once; lower optimizer.lr from {settings.optimizer.lr}"
         )
+    run.progress.unlink(missing_ok=True)

@@ -1,9 +1,13 @@
 """A training is named by what decides its weights."""
 
+import inspect
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from shallows import __version__
 from shallows.data.dataset import Dataset
+from shallows.models.building import is_built_in
 from shallows.run_folder import RunFolder, find_run
 from shallows.storage import digest, safe_name
 from shallows.training.machine import Machine
@@ -16,6 +20,10 @@ def identity(settings: Settings, dataset: Dataset, machine: Machine) -> dict[str
     training["data"]["content"] = dataset.digest
     if settings.init is not None:
         training["init"] = digest(find_run(settings.init).checkpoint.read_bytes())
+    if not is_built_in(settings.model.target):
+        # The package's version says nothing about a network of the user's own.
+        source = inspect.getfile(resolve_name(settings.model.target))
+        training["model"]["source"] = digest(Path(source).read_bytes())
     hardware = {key: getattr(machine, key) for key in ("accelerator", "devices", "precision")}
     return training | {"hardware": hardware, "version": __version__}
 

@@ -1,5 +1,6 @@
 """One job from start to finish. Each step is skipped if its result is already on disk."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -12,11 +13,11 @@ from filelock import FileLock, Timeout
 
 from shallows.data.conditions import Condition
 from shallows.data.dataset import Dataset, open_dataset
-from shallows.errors import ShallowsError
 from shallows.export.onnx_file import export_run
 from shallows.models.building import is_built_in
 from shallows.models.checkpoint import Trained, load_trained
 from shallows.models.counting import count
+from shallows.progress import say
 from shallows.run_folder import RunFolder
 from shallows.scoring.evaluation import evaluate
 from shallows.storage import FORMAT, read_record, safe_name, write_record, write_text
@@ -39,7 +40,7 @@ def run_job(job: Job) -> Outcome:
     machine.prepare_process()
     training = identity(settings, dataset, machine)
     run = folder_for(training, settings)
-    with _locked(run), tracking(job, run) as tracker:
+    with _locked(run), tracking(job, run, training) as tracker:
         if not run.config.exists():
             config = {"format": FORMAT, **settings.model_dump(mode="json")}
             write_text(run.config, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
@@ -48,25 +49,25 @@ def run_job(job: Job) -> Outcome:
             fit(settings, dataset, machine, run, tracker.logger if tracker else None)
         trained = load_trained(run.checkpoint, settings.model.target)
         scorer = Scorer(run, trained, dataset, machine)
-        held_out = ["val", "test"] if settings.test.enabled and dataset.split("test") else ["val"]
-        for condition in job.conditions:
-            for split in held_out:
-                scorer.scores(split, condition)
-        metrics = (
-            read_record(run.metrics) if run.metrics.exists() else _metrics(job, scorer, training)
-        )
-        unfinished = not run.metrics.exists() or (metrics["test"] is None and "test" in held_out)
-        if unfinished and "test" in held_out:
-            metrics["test"] = scorer.scores("test", job.conditions[0])
-        # A network from outside Shallows cannot be exported later: loading runs no foreign code.
-        if not run.onnx.exists() and (job.sweep is None or not is_built_in(trained.target)):
-            export_run(run, trained)
-        if unfinished:
-            write_predictions(run, trained, "prediction")
-            write_text(run.report, run_page(Result(run, metrics), trained.card))
-            write_record(run.metrics, metrics)
+        scored = [
+            (split, scorer.scores(split, c)) for split, c in job.scorings if dataset.split(split)
+        ]
+        test = next((scores for split, scores in scored if split == "test"), None)
+        finished = run.metrics.exists()
+        metrics = read_record(run.metrics) if finished else _metrics(job, scorer, training)
+        try:
+            # A network from outside Shallows cannot be exported later: loading runs no foreign code.
+            if not run.onnx.exists() and (job.sweep is None or not is_built_in(trained.target)):
+                export_run(run, trained)
+        finally:
+            if not finished or (test and not metrics["test"]):
+                metrics["test"] = test
+                write_predictions(run, trained, "prediction")
+                write_text(run.report, run_page(Result(run, metrics), trained.card))
+                write_record(run.metrics, metrics)
         if tracker:
-            tracker.log_result(Result(run, metrics), trained.card, with_history=not trains)
+            result = Result(run, metrics | {"test": test}, job)
+            tracker.log_result(result, trained.card, with_history=not trains)
     working = scorer.seconds + (metrics["train_seconds"] if trains else 0)
     seconds = perf_counter() - began
     return Outcome(job, run.path, trains, seconds, seconds - working)
@@ -75,11 +76,14 @@ def run_job(job: Job) -> Outcome:
 @contextmanager
 def _locked(run: RunFolder) -> Iterator[None]:
     run.path.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(run.path / ".lock")
     try:
-        with FileLock(run.path / ".lock", timeout=0):
-            yield
-    except Timeout as error:
-        raise ShallowsError(f"another process is working on {run.path}; wait for it") from error
+        held = lock.acquire(timeout=0)
+    except Timeout:
+        say(f"Waiting for another process that is working on {run.path}")
+        held = lock.acquire()
+    with held:
+        yield
 
 
 @dataclass
@@ -122,6 +126,7 @@ def _metrics(job: Job, scorer: Scorer, training: dict[str, Any]) -> dict[str, An
         "epochs": float(history["epoch"].iloc[-1]),
         "best_epoch": float(kept["epoch"]),
         "best_seconds": float(kept["seconds"]),
+        "diverged": not math.isfinite(history["val_loss"].iloc[-1]),
         "val": val,
         "test": None,
         "efficiency": asdict(count(trained.segmenter, settings.data.size)),

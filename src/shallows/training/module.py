@@ -87,8 +87,17 @@ class Segmentation(LightningModule):
     def new_optimizer(self) -> torch.optim.Optimizer:
         spec = self.settings.optimizer
         trainable = [p for p in self.parameters() if p.requires_grad]
+        options = spec.options
+        if (
+            "fused" in options
+            and self.settings.trainer.clip_value
+            and self.machine.precision != "32-true"
+        ):
+            options["fused"] = (
+                False  # Lightning cannot clip for a fused optimizer in mixed precision.
+            )
         try:
-            return resolve_name(spec.target)(trainable, lr=spec.lr, **spec.options)
+            return resolve_name(spec.target)(trainable, lr=spec.lr, **options)
         except (ImportError, AttributeError, TypeError, ValueError) as error:
             raise ShallowsError(f"optimizer={spec.name}: {first_line(error)}") from error
 

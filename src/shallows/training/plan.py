@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from shallows.data.conditions import Condition
 from shallows.training.settings import Settings
@@ -18,6 +19,12 @@ class Job:
     sweep: str | None = None
     side_by_side: int = 1
 
+    @property
+    def scorings(self) -> list[tuple[str, Condition]]:
+        """Each split and condition that the job asks for."""
+        splits = ("val", "test") if self.settings.test.enabled else ("val",)
+        return [(split, condition) for condition in self.conditions for split in splits]
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -28,3 +35,14 @@ class Outcome:
     overhead_seconds: float = 0
     """All but training and scoring."""
     failure: str | None = None
+
+    def record(self) -> dict[str, Any]:
+        """Plain values, without the job."""
+        values = {key: value for key, value in vars(self).items() if key != "job"}
+        return values | {"folder": self.folder and str(self.folder)}
+
+    @classmethod
+    def restored(cls, job: Job, record: dict[str, Any]) -> "Outcome":
+        values = {key: value for key, value in record.items() if key != "format"}
+        values["folder"] = record["folder"] and Path(record["folder"])
+        return cls(job, **values)

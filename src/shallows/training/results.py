@@ -9,17 +9,23 @@ import pandas as pd
 
 from shallows.run_folder import RunFolder
 from shallows.storage import read_record
+from shallows.training.plan import Job
+
+REPEAT_KEYS = ("seed", "data.fold")
+"""Runs that differ in nothing else are repeats, and may be averaged."""
 
 
 @dataclass(frozen=True)
 class Result:
     run: RunFolder
     metrics: dict[str, Any]
+    job: Job | None = None
+    """If given, only the evaluations that it asked for are seen."""
 
     @classmethod
-    def read(cls, path: Path) -> "Result":
+    def read(cls, path: Path, job: Job | None = None) -> "Result":
         run = RunFolder(path)
-        return cls(run, read_record(run.metrics))
+        return cls(run, read_record(run.metrics), job)
 
     @cached_property
     def history(self) -> pd.DataFrame:
@@ -29,7 +35,13 @@ class Result:
     def evaluations(self) -> dict[tuple[str, str], dict[str, Any]]:
         """Scores by split and condition."""
         records = (read_record(path) for path in sorted(self.run.evaluations.glob("[!.]*.json")))
-        return {(record["split"], record["condition"]): record for record in records}
+        stored = {(record["split"], record["condition"]): record for record in records}
+        asked = (
+            [(split, condition.name) for split, condition in self.job.scorings]
+            if self.job
+            else stored
+        )
+        return {key: stored[key] for key in asked if key in stored}
 
     @property
     def classes(self) -> list[str]:

@@ -50,6 +50,10 @@ class Selection(Callback):
     def on_train_epoch_start(self, trainer: Trainer, pl_module: Any) -> None:
         self._step_began = perf_counter()
 
+    def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
+        if trainer.global_step + 1 == self.recipe.max_epochs * trainer.num_training_batches:
+            trainer.val_check_batch = 1  # The last step is validated whatever the interval.
+
     def on_train_batch_end(self, *_: Any) -> None:
         now = perf_counter()
         self.step_seconds += now - self._step_began
@@ -80,7 +84,7 @@ class Selection(Callback):
         trainer.should_stop = self._is_over()
         self._step_began = perf_counter()
 
-    def on_train_end(self, trainer: Trainer, pl_module: Any) -> None:
+    def on_fit_end(self, trainer: Trainer, pl_module: Any) -> None:
         if not trainer.is_global_zero or not self.best_weights:
             return
         if not math.isfinite(self.rows[-1]["val_loss"]):

@@ -96,6 +96,12 @@ class Settings(Values):
     init: str | None
     output_dir: Path
 
+    @model_validator(mode="after")
+    def _seen_images_choose_nothing(self) -> Self:
+        if self.data.train_on_val and self.trainer.monitor != "last":
+            raise ValueError("data.train_on_val needs trainer.monitor=last")
+        return self
+
     @property
     def condition(self) -> Condition:
         return Condition(snow=self.data.snow.test, **self.test.model_dump(exclude={"enabled"}))

@@ -1,7 +1,6 @@
 """The network as training finds it: fresh, or with the weights of an earlier run."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,6 +15,7 @@ from shallows.errors import ShallowsError
 from shallows.models.building import build, without_download
 from shallows.models.checkpoint import Trained, load_trained
 from shallows.models.segmenter import Segmenter
+from shallows.progress import say
 from shallows.run_folder import find_run
 from shallows.training.settings import Settings
 
@@ -43,21 +43,26 @@ def untrained(settings: Settings, channels: int, download: bool = True) -> Train
 
 
 def starting_point(settings: Settings, dataset: Dataset, train: list[Sample]) -> Trained:
+    data = settings.data
     fresh = untrained(settings, dataset.channels, download=settings.init is None)
+    inherited: set[str] = set()
     if settings.init is None:
         _fit_normalisation(fresh.segmenter, train)
     else:
-        _take_weights(
-            fresh.segmenter, settings, dataset.channels, find_run(settings.init).checkpoint
-        )
-    splits = {entry.image_digest: str(entry.split) for entry in dataset.entries}
-    data = settings.data
-    if data.train_on_val:
-        splits = {image: split.replace("val", "train") for image, split in splits.items()}
-    familiar = familiar_with(train, data.camera_scale * data.scale) if data.real else None
-    return replace(
-        fresh, card=fresh.card.model_copy(update={"splits": splits, "familiar": familiar})
-    )
+        donor = load_trained(find_run(settings.init).checkpoint, settings.model.target)
+        _take_weights(fresh, donor, settings.init)
+        inherited = donor.card.trained_on
+        if seen := sum(e.split != "train" and e.image_digest in inherited for e in dataset.entries):
+            say(
+                f"{settings.init} was trained on {seen} val or test images, which flatters the scores."
+            )
+    roles = {"val": "train"} if data.train_on_val else {}
+    learned = {
+        "splits": {e.image_digest: roles.get(str(e.split), e.split) for e in dataset.entries},
+        "inherited": sorted(inherited),
+        "familiar": familiar_with(train, data.camera_scale * data.scale) if data.real else None,
+    }
+    return replace(fresh, card=fresh.card.model_copy(update=learned))
 
 
 def _fit_normalisation(segmenter: Segmenter, train: list[Sample]) -> None:
@@ -67,22 +72,18 @@ def _fit_normalisation(segmenter: Segmenter, train: list[Sample]) -> None:
     segmenter.deviation.copy_(torch.tensor(deviation).clamp(min=1).view_as(segmenter.mean))
 
 
-def _take_weights(
-    segmenter: Segmenter, settings: Settings, channels: int, checkpoint: Path
-) -> None:
-    """Everything but, where the classes differ, the layer that names them."""
-    donor = load_trained(checkpoint, settings.model.target)
-    if donor.card.channels != channels:
+def _take_weights(fresh: Trained, donor: Trained, name: str) -> None:
+    """Everything but, where the number of classes differs, the last layer."""
+    channels = donor.card.channels
+    if channels != fresh.card.channels:
+        raise ShallowsError(f"init={name} takes {channels} channels; set data.channels={channels}")
+    if (donor.target, without_download(donor.options)) != (
+        fresh.target,
+        without_download(fresh.options),
+    ):
         raise ShallowsError(
-            f"init={settings.init} takes {donor.card.channels} channels and the data has {channels};"
-            f" set data.channels={donor.card.channels}"
+            f"init={name} is model={donor.card.model} with {donor.options}; train that model"
         )
-    wanted = (settings.model.target, without_download(settings.model.options))
-    if (donor.target, without_download(donor.options)) != wanted:
-        raise ShallowsError(
-            f"init={settings.init} is model={donor.card.model} with {donor.options}; train that model"
-        )
-    own, given = segmenter.state_dict(), donor.segmenter.state_dict()
-    segmenter.load_state_dict(
-        own | {key: given[key] for key in own if own[key].shape == given[key].shape}
-    )
+    own, given = fresh.segmenter.state_dict(), donor.segmenter.state_dict()
+    fitting = {key: given[key] for key in own if own[key].shape == given[key].shape}
+    fresh.segmenter.load_state_dict(own | fitting)

@@ -12,7 +12,7 @@ from shallows.card import Card
 from shallows.run_folder import RunFolder
 from shallows.storage import digest
 from shallows.training.plan import Job
-from shallows.training.results import Result
+from shallows.training.results import REPEAT_KEYS, Result
 from shallows.training.wandb_runs import condition_key, wandb_run
 from shallows.values import flattened
 
@@ -20,7 +20,7 @@ EFFICIENCY_KEYS = ("params", "trainable_params", "macs", "mult_adds")
 
 
 @contextmanager
-def tracking(job: Job, run: RunFolder) -> Iterator["Tracker | None"]:
+def tracking(job: Job, run: RunFolder, training: dict[str, Any]) -> Iterator["Tracker | None"]:
     """None if logging is off, or if this very job has been logged before."""
     settings = job.settings
     conditions = [condition.name for condition in job.conditions]
@@ -32,6 +32,11 @@ def tracking(job: Job, run: RunFolder) -> Iterator["Tracker | None"]:
         yield None
         return
     config = settings.model_dump(mode="json", exclude={"output_dir": True, "data": {"root"}})
+    # What the dashboard averages by: runs that differ in seed or fold alone.
+    repeats = {key: value for key, value in flattened(training).items() if key not in REPEAT_KEYS}
+    config["configuration"] = (
+        f"{settings.model.name}-{digest([repeats, settings.data.fold is None])[:6]}"
+    )
     fields = {"name": run.path.name, "group": job.sweep, "job_type": "train", "config": config}
     with wandb_run(settings.logger, settings.output_dir, run_id, **fields) as session:
         yield Tracker(session)
