@@ -35,6 +35,7 @@ class Segmentation(LightningModule):
         self.register_buffer("class_weights", class_weights)
         self.norms = [m for m in segmenter.modules() if isinstance(m, torch.nn.BatchNorm2d)]
         self.train_loss = MeanMetric(nan_strategy="disable")
+        self.train_loss.persistent(True)  # Steps since the last validation may span a checkpoint.
         self.val_loss = SumMetric(nan_strategy="disable")
         self.confusion = MulticlassConfusionMatrix(
             len(class_weights), ignore_index=IGNORE, validate_args=False
