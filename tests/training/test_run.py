@@ -1,10 +1,12 @@
 import json
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 import torch
 
+from shallows.data.river_scenes import scene_entries, write_scenes
 from shallows.models.checkpoint import load_trained
 from shallows.training.loss import training_loss
 from shallows.training.start import untrained
@@ -113,6 +115,25 @@ def test_fine_tuning_starts_from_the_shipped_weights(cli, brief, tmp_path):
     cli("train", "-m", *brief, "data.size=[128,128]", "init=null,river-ice")
     scores = {"init" in m["training"]: m["val"]["miou"] for m in metrics_below(tmp_path)}
     assert scores[True] > scores[False] + 10
+
+
+def test_fine_tuning_brings_camera_size_frames_to_the_weights_scale(cli, brief, tmp_path):
+    entries = [
+        replace(e, read=lambda c, e=e: e.read(c).rescaled(3))
+        for e in scene_entries((2, 1, 0), (240, 280))
+    ]
+    write_scenes(tmp_path / "data", entries)
+    cli(
+        "train",
+        "-m",
+        *brief[2:],
+        "init=river-ice",
+        "data=folder",
+        f"data.root={tmp_path / 'data'}",
+        "data.classes={water:0,anchor:128,frazil:255}",
+    )
+    training = metrics_below(tmp_path)[0]["training"]
+    assert 0.2 < training["data"]["scale"] < 0.6 and training["optimizer"]["lr"] == 0.002
 
 
 def test_fine_tuning_to_other_classes_but_not_another_network(

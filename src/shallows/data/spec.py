@@ -23,6 +23,7 @@ class DataSpec(Legend):
     scenes: tuple[PositiveInt, PositiveInt, PositiveInt] | None = None
     channels: Literal[1, 3, 4] | None = None
     scale: Scale = 1
+    scale_from_init: bool = False
     camera_scale: Scale = 1
     auto_scale: bool = False
     real: bool = True

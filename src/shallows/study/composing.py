@@ -24,6 +24,7 @@ from shallows.training.settings import Settings
 from shallows.values import flattened
 
 MAX_COMBINATIONS = 10_000
+FINE_TUNING_LR = 0.002
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ def settings_of(overrides: list[str]) -> Settings:
             "name the classes with their mask values, as in"
             " 'data.classes={water:0,anchor:128,frazil:255}'"
         )
+    if isinstance(plain.get("data"), dict) and plain["data"].get("scale", 1) is None:
+        plain["data"] |= {"scale": 1, "scale_from_init": plain.get("init") is not None}
     return Settings.parse(plain)
 
 
@@ -93,6 +96,10 @@ def _unknown_key(key: str, overrides: list[str]) -> ShallowsError:
 
 def _plain(overrides: list[str]) -> dict[str, Any]:
     config = hydra_config(overrides)
+    if config.get("init") is not None and "model" in config:
+        OmegaConf.update(
+            config, "model.peak_lr", config.model.get("peak_lr", FINE_TUNING_LR), force_add=True
+        )
     try:
         own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         plain: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)

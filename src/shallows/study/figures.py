@@ -1,9 +1,9 @@
 """The charts of a comparison."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,25 +61,30 @@ def draw_pareto(points: list[Point], cost: str, score: str, axes: Axes) -> None:
     )
 
 
-def pareto_charts(board: Board) -> dict[str, str]:
-    costs: dict[str, Callable[[Group], float]] = {
-        "Mult-Adds, millions": lambda g: g.efficiency["mult_adds"] / 1e6,
-        "PyTorch latency as the jobs ran, ms": lambda g: median(
-            r.metrics["timing"]["torch_ms"] for r in g.results
-        ),
-    }
-    scored = [(group, score) for group in board.ranked if (score := board.miou(group))]
-    return {
-        name: chart(
-            partial(
-                draw_pareto,
-                [Point(g.label, cost(g), s) for g, s in scored],
-                name,
-                f"{board.split} mIoU",
-            )
-        )
-        for name, cost in costs.items()
-    }
+def pareto_charts(board: Board, profiles: list[dict[str, Any]]) -> dict[str, str]:
+    groups = board.ranked
+    costs = {"Mult-Adds, millions": [g.efficiency["mult_adds"] / 1e6 for g in groups]}
+    costs |= _latencies(groups, profiles)
+    charts = {}
+    for name, values in costs.items():
+        points = [
+            Point(g.label, cost, score)
+            for g, cost in zip(groups, values, strict=True)
+            if (score := board.miou(g))
+        ]
+        charts[name] = chart(partial(draw_pareto, points, name, f"{board.split} mIoU"))
+    return charts
+
+
+def _latencies(groups: list[Group], profiles: list[dict[str, Any]]) -> dict[str, list[float]]:
+    """From the profiles, if one set-up has profiled every network here."""
+    networks = [(group.model, group.efficiency["mult_adds"]) for group in groups]
+    for alike in partition(profiles, lambda profile: profile["hardware"]):
+        ms = {(p["model"], p["mult_adds"]): 1000 / p["onnx_fps"] for p in alike}
+        if ms.keys() >= set(networks):
+            return {"ONNX Runtime latency, ms": [ms[network] for network in networks]}
+    as_run = [median(r.metrics["timing"]["torch_ms"] for r in g.results) for g in groups]
+    return {"PyTorch latency as the jobs ran, ms": as_run}
 
 
 def curve_charts(board: Board) -> dict[str, str]:

@@ -32,7 +32,7 @@ def write_report(
     about: str = "",
 ) -> Path:
     """Tables of a second dataset end in ``-2``, and so on."""
-    sections = [_section(board) for board in boards(results)]
+    sections = [_section(board, profiles) for board in boards(results)]
     for stale in folder.glob("tables/*"):
         if OWN_TABLE.fullmatch(stale.name):
             stale.unlink()
@@ -57,7 +57,7 @@ def write_report(
     return page
 
 
-def _section(board: Board) -> dict[str, Any]:
+def _section(board: Board, profiles: list[dict[str, Any]]) -> dict[str, Any]:
     shown = board.ranked[: figures.MOST_SERIES]
     # Panels side by side must show one frame: the same fold, scale and share of snow.
     alike = max(
@@ -77,7 +77,7 @@ def _section(board: Board) -> dict[str, Any]:
         "runs": sum(len(group.results) for group in board.groups),
         "tables": {table.name: table for make in BOARD_TABLES if (table := make(board)).rows},
         "series": [(group.label, colour) for group, colour in zip(shown, COLOURS, strict=False)],
-        "pareto": figures.pareto_charts(board),
+        "pareto": figures.pareto_charts(board, profiles),
         "curves": figures.curve_charts(board),
         "snow": figures.snow_charts(board),
         "example": example.run,

@@ -5,10 +5,13 @@ from typing import Any
 from pytorch_lightning import Callback, Trainer
 
 from shallows.models.checkpoint import Trained
-from shallows.progress import bar
+from shallows.progress import bar, say
 from shallows.run_folder import RunFolder
 from shallows.training.previews import write_predictions
 from shallows.training.selection import Selection
+
+LINE_EVERY_S = 10
+"""Where there is no terminal for a bar, as in a log file."""
 
 
 class Progress(Callback):
@@ -17,6 +20,7 @@ class Progress(Callback):
     def __init__(self, label: str, selection: Selection) -> None:
         self.label = label
         self.selection = selection
+        self.next_line_s: float = LINE_EVERY_S
 
     def on_train_start(self, trainer: Trainer, pl_module: Any) -> None:
         self.bar = bar(
@@ -33,6 +37,9 @@ class Progress(Callback):
             f"epoch {row['epoch']:.0f}, val loss {row['val_loss']:.3f}, mIoU {row['val_miou']:.1f}"
         )
         self.bar.set_postfix_str(status, refresh=False)
+        if self.bar.disable and trainer.is_global_zero and row["seconds"] >= self.next_line_s:
+            say(f"{self.label}: {status}")
+            self.next_line_s = row["seconds"] + LINE_EVERY_S
 
     def on_train_end(self, trainer: Trainer, pl_module: Any) -> None:
         self.bar.close()

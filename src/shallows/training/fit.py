@@ -102,6 +102,8 @@ def fit(
     resume = run.progress if run.progress.exists() else None
     if resume:
         say(f"Continuing {run.path.name} after epoch {load_tensors(resume)['epoch'] + 1}")
+    else:
+        say(f"Training {run.path.name} on {len(train)} images ({machine.accelerator})")
     module = Segmentation(trained.segmenter, settings, machine, weights)
     try:
         trainer.fit(module, Frames(batches, val), ckpt_path=resume, weights_only=True)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from time import perf_counter
 from typing import Any
 
@@ -29,15 +29,16 @@ from shallows.training.plan import Job, Outcome
 from shallows.training.previews import write_predictions
 from shallows.training.results import Result
 from shallows.training.run_page import run_page
+from shallows.training.start import at_scale_of_init
 from shallows.training.tracking import tracking
 
 
 def run_job(job: Job) -> Outcome:
-    settings = job.settings
     began = perf_counter()
-    dataset = open_dataset(settings.data)
-    machine = resolve(settings.hardware, job.side_by_side)
+    machine = resolve(job.settings.hardware, job.side_by_side)
     machine.prepare_process()
+    settings, dataset = at_scale_of_init(job.settings, open_dataset(job.settings.data))
+    job = replace(job, settings=settings)
     training = identity(settings, dataset, machine)
     run = folder_for(training, settings)
     with _locked(run), tracking(job, run, training) as tracker:

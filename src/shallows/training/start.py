@@ -1,6 +1,7 @@
 """The network as training finds it: fresh, or with the weights of an earlier run."""
 
 from dataclasses import replace
+from statistics import median_low
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ from shallows.models.checkpoint import Trained, load_trained
 from shallows.models.segmenter import Segmenter
 from shallows.progress import say
 from shallows.run_folder import find_run
+from shallows.runtime.recordings import held_scales
 from shallows.training.settings import Settings
 
 
@@ -40,6 +42,21 @@ def untrained(settings: Settings, channels: int, download: bool = True) -> Train
         fold=data.fold,
     )
     return Trained(segmenter, card, spec.target, spec.options)
+
+
+def at_scale_of_init(settings: Settings, dataset: Dataset) -> tuple[Settings, Dataset]:
+    """Fine-tuning shows the weights things of the size they know, unless told a scale."""
+    if not settings.data.scale_from_init or settings.init is None:
+        return settings, dataset
+    donor = load_trained(find_run(settings.init).checkpoint, settings.model.target).as_model()
+    train = dataset.split("train")
+    sizes = [entry.header.sides for entry in train]
+    scale = median_low(
+        held_scales(donor, None, sizes, lambda i: train[i].read(donor.card.channels).image)
+    )
+    say(f"Fine-tuning at data.scale={scale:g}")
+    spec = settings.data.model_copy(update={"scale": scale, "scale_from_init": False})
+    return settings.model_copy(update={"data": spec}), replace(dataset, spec=spec)
 
 
 def starting_point(settings: Settings, dataset: Dataset, train: list[Sample]) -> Trained:
