@@ -57,13 +57,14 @@ def combinations(request: Request) -> list[Combination]:
 
 def settings_of(overrides: list[str]) -> Settings:
     plain = _plain(overrides)
-    if isinstance(plain.get("data"), dict) and plain["data"].get("classes") is None:
+    data = plain.get("data") or {}
+    if data.get("classes") is None:
         raise ShallowsError(
             "name the classes with their mask values, as in"
             " 'data.classes={water:0,anchor:128,frazil:255}'"
         )
-    if isinstance(plain.get("data"), dict) and plain["data"].get("scale", 1) is None:
-        plain["data"] |= {"scale": 1, "scale_from_init": plain.get("init") is not None}
+    if data.get("scale") is None:
+        data |= {"scale": 1, "scale_from_init": plain.get("init") is not None}
     return Settings.parse(plain)
 
 

@@ -76,7 +76,7 @@ def profile(settings: Settings, machine: Machine, channels: int) -> dict[str, An
         "model": settings.model.name,
         "options": settings.model.options,
         "efficiency": efficiency,
-        **efficiency,
+        **efficiency,  # at the top too, where a table of profiles looks for them
         "file_bytes": len(content),
         "inference_peak_mb": (weights + inference_bytes) / MEGABYTE,
         "train_peak_mb": (weights + training_bytes) / MEGABYTE,

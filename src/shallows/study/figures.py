@@ -95,7 +95,7 @@ def curve_charts(board: Board) -> dict[str, str]:
         for group in board.ranked[:MOST_SERIES]:
             curves = [group.curve(r, column).set_axis(r.history["epoch"]) for r in group.results]
             mean = pd.concat(curves, axis=1, join="inner").mean(axis=1)
-            axes.plot(mean, linewidth=1.2, marker="." * (len(mean) < 10))
+            axes.plot(mean, linewidth=1.2, marker="." if len(mean) < 10 else "")
             lowest.append(mean.min())
         axes.set(xlabel="Epoch", ylabel=name)
         if column == "val_loss":

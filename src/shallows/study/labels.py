@@ -34,7 +34,7 @@ def label_groups(every: list[dict[str, Any]]) -> tuple[list[str], dict[str, dict
             words.append(f"{settings['optimizer.name']} recipe {recipes.index(unusual) + 1}")
         else:
             words += _words(unusual)
-        labels.append(_label(name, words + _words(spelled)))
+        labels.append(labelled(name, words + _words(spelled)))
     return labels, {f"recipe {number}": recipe for number, recipe in enumerate(recipes, start=1)}
 
 
@@ -44,10 +44,10 @@ def without_snow(label: str) -> str:
     words = [
         w for w in details.removesuffix(")").split(", ") if w and not w.startswith("snow.train=")
     ]
-    return _label(name, words)
+    return labelled(name, words)
 
 
-def _label(name: str, words: list[str]) -> str:
+def labelled(name: str, words: list[str]) -> str:
     return f"{name} ({', '.join(words)})" if words else name
 
 

@@ -38,7 +38,7 @@ def write_report(
             stale.unlink()
     for number, section in enumerate(sections, start=1):
         for table in section["tables"].values():
-            table.write(folder / "tables", f"-{number}" * (number > 1))
+            table.write(folder / "tables", f"-{number}" if number > 1 else "")
     efficiency = tables.efficiency_table(profiles) if profiles else None
     if efficiency:
         efficiency.write(folder / "tables", "")

@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import Any
 
 from shallows.study.grouping import Board, Group
+from shallows.study.labels import labelled
 from shallows.study.published import PAPER, SECONDS_TO_MIOU, Published
 from shallows.study.statistics import CURVE_SMOOTHING, estimate, paired_difference
 from shallows.study.table import Cell, Table
@@ -137,13 +138,14 @@ def efficiency_table(profiles: list[dict[str, Any]], beside_paper: bool = True) 
     rows: list[dict[str, Cell]] = []
     for profile, setup in zip(profiles, setups, strict=True):
         paper = PAPER.get(profile["model"]) if beside_paper else None
-        details = [str(v) for v in profile["options"].values()] * (
-            names.count(profile["model"]) > 1
-        )
-        details += [setup] * (len(set(setups)) > 1)
+        details = [
+            f"{k}={v}" for k, v in profile["options"].items() if names.count(profile["model"]) > 1
+        ]
+        if len(set(setups)) > 1:
+            details.append(setup)
         rows.append(
             {
-                "Model": profile["model"] + f" ({', '.join(details)})" * bool(details),
+                "Model": labelled(profile["model"], details),
                 **_counts(profile),
                 "File, MB": profile["file_bytes"] / 1e6,
                 "Peak MB, training": profile["train_peak_mb"],

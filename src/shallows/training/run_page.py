@@ -16,7 +16,10 @@ def run_page(result: Result, card: Card) -> str:
         def draw(axes: Axes) -> None:
             for column, label in columns.items():
                 axes.plot(
-                    history["epoch"], history[column], label=label, marker="." * (len(history) < 30)
+                    history["epoch"],
+                    history[column],
+                    label=label,
+                    marker="." if len(history) < 30 else "",
                 )
             axes.axvline(metrics["best_epoch"], color="grey", linestyle=":", label="weights kept")
             axes.set(xlabel="Epoch", ylabel=unit)
