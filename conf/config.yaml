@@ -3,7 +3,7 @@ defaults:
   - model: skiff
   - data: generated
   - augmentation: field
-  - optimizer: adamw
+  - optimizer: muon
   - hardware: auto
   - logger: wandb
   - experiment: null

@@ -2,4 +2,4 @@ name: lraspp
 _target_: shallows.models.baselines.MobileNet
 head: lraspp
 pretrained: true  # ImageNet, downloaded once from huggingface.co
-peak_lr: 0.001  # for AdamW; more would wipe out the pretrained features
+peak_lr: 0.001  # for Muon and AdamW; more would wipe out the pretrained features

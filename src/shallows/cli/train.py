@@ -28,7 +28,7 @@ def train(
     model         skiff, {full,small}_{unet,dsc_unet,lbc_unet,dsc_lbc_unet}, deeplabv3, lraspp, smp
     data          generated, folder, alberta, alberta_sample
     augmentation  field, paper, none
-    optimizer     adamw, rmsprop, radam
+    optimizer     muon, adamw, rmsprop, radam
     hardware      auto, cpu, gpu, ddp
     logger        wandb (offline), none
     experiment    fast (the default recipe), river_ice_paper, river_ice (the shipped weights)
