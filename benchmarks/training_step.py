@@ -22,7 +22,7 @@ from shallows.training.job import run_job
 from shallows.training.plan import Job
 from shallows.training.results import Result
 
-STEPS, EPOCHS, ROUNDS = 15, 4, 3
+STEPS, EPOCHS, ROUNDS = 15, 3, 3
 SCENE = river_scene("", (0,), (320, 320), 3)
 
 
