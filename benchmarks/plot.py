@@ -13,7 +13,11 @@ from shallows.pages.charts import COLOURS, svg
 from shallows.study.collecting import collect
 from shallows.study.grouping import Board, boards
 
-SERIES = {"muon": "Shallows' recipe", "adamw": "The same with AdamW", "rmsprop": "The paper's recipe"}
+SERIES = {
+    "muon": "Shallows' recipe",
+    "adamw": "The same with AdamW",
+    "rmsprop": "The paper's recipe",
+}
 # Points by which a label is moved off its neighbours.
 NUDGES: dict[str, tuple[int, int]] = {}
 

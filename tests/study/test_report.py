@@ -77,6 +77,17 @@ def test_the_page_has_the_snow_grid_and_marks_the_papers_figures(fake, table, tm
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
 
 
+def test_many_conditions_become_rows(cli, fake, tmp_path):
+    fake({"clean": 70} | {f"snow=0.{n}": 70 - n for n in range(1, 10)})
+    cli("report", tmp_path)
+    assert (
+        pd.read_csv(tmp_path / "report/tables/conditions.csv", index_col="Condition").loc[
+            "snow=0.9", "a"
+        ]
+        == 61
+    )
+
+
 def test_time_to_a_threshold_uses_the_smoothed_curve(fake, table):
     copy = fake(70, trainer={"val_every_steps": 3})
     steps = range(1, 41)

@@ -46,6 +46,13 @@ def test_every_sweep_composes_and_can_be_narrowed(sweep):
     assert sum(len(job.conditions) for job in jobs) > 1
 
 
+def test_hydras_glob_and_range():
+    assert (
+        len(jobs_of("sweep=smoothing", "test.smooth=none", "model=glob(full*)", "seed=range(2)"))
+        == 8
+    )
+
+
 def test_the_snow_grid_costs_four_trainings():
     jobs = jobs_of("sweep=snow_grid", "model=lraspp", "seed=0")
     assert [[c.snow for c in job.conditions] for job in jobs] == [[0, 0.5, 1]] * 4

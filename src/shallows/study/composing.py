@@ -114,7 +114,7 @@ def _expanded(request: Request) -> list[list[str]]:
     parsed, count = [], 1
     for text in request.overrides:
         try:
-            parsed.append(override := parser.parse_override(text))
+            parsed.append(override := parser.parse_overrides([text])[0])
         except HydraException as error:
             raise ShallowsError(f"cannot read '{text}': {first_line(error)}") from error
         if override.is_sweep_override():

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shallows.spreadsheet import cell
@@ -34,6 +34,14 @@ class Table:
     def texts(self) -> list[dict[str, str]]:
         header = self.header
         return [{column: _text(row.get(column)) for column in header} for row in self.rows]
+
+    def transposed(self, corner: str) -> "Table":
+        first, *others = self.header
+        rows = [
+            {corner: name, **{str(row[first]): row.get(name) for row in self.rows}}
+            for name in others
+        ]
+        return replace(self, rows=rows)
 
     def write(self, folder: Path, suffix: str) -> None:
         forms = {"csv": self.csv(), "md": self.markdown(), "tex": self.latex()}

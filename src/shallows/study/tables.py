@@ -14,6 +14,7 @@ from shallows.training.results import Result
 THRESHOLDS = range(48, 100, 4)
 ALL_PAIRS_UP_TO = 6
 MOST_CLASS_COLUMNS = 4
+WIDEST = 8
 OTHER_DATA = "Paper columns are Sola & Scott's published figures, from other images."
 
 
@@ -76,7 +77,10 @@ def conditions_table(board: Board) -> Table:
             }
         )
     note = f"mIoU on the {board.split} images; every model saw the same altered pixels."
-    return Table("conditions", "Test conditions", _noting_paper(note, rows), rows)
+    table = Table("conditions", "Test conditions", _noting_paper(note, rows), rows)
+    return (
+        table.transposed("Condition") if len(board.conditions) > max(WIDEST, len(rows)) else table
+    )
 
 
 def differences_table(board: Board) -> Table:
