@@ -19,7 +19,15 @@ SERIES = {
     "rmsprop": "The paper's recipe",
 }
 # Points by which a label is moved off its neighbours.
-NUDGES: dict[str, tuple[int, int]] = {}
+NUDGES = {
+    "full_lbc_unet": (-30, 7),
+    "full_unet": (-20, -12),
+    "small_dsc_lbc_unet": (-92, -3),
+    "deeplabv3": (-50, -3),
+    "small_lbc_unet": (6, -1),
+    "full_dsc_lbc_unet": (-14, 7),
+    "small_dsc_unet": (-76, 0),
+}
 
 
 def draw(board: Board, milliseconds: dict[str, float], axes: Axes) -> None:
@@ -38,7 +46,7 @@ def draw(board: Board, milliseconds: dict[str, float], axes: Axes) -> None:
     axes.set(xscale="log", xlim=(0.7, 1100), ylabel="mIoU on the sample's five test frames")
     axes.set_xlabel("Latency at 320x320, ms (ONNX Runtime, two threads)")
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.legend(loc="lower left")
+    axes.legend(loc="upper right")
 
 
 if __name__ == "__main__":
