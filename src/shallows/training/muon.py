@@ -61,7 +61,7 @@ def orthogonalised(matrices: list[Tensor]) -> list[Tensor]:
         return []
     rows, columns = map(max, zip(*(matrix.shape for matrix in matrices), strict=True))
     stack = matrices[0].new_zeros(len(matrices), rows, columns)
-    windows = [(index, *map(slice, matrix.shape)) for index, matrix in enumerate(matrices)]
+    windows = [(i, slice(m.shape[0]), slice(m.shape[1])) for i, m in enumerate(matrices)]
     for window, matrix in zip(windows, matrices, strict=True):
         stack[window] = matrix
     stack /= stack.norm(dim=(1, 2), keepdim=True) + 1e-9
