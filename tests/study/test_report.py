@@ -70,7 +70,12 @@ def test_seeds_of_one_fold_count_as_one(fake, table):
 
 def test_the_page_has_the_snow_grid_and_marks_the_papers_figures(fake, table, tmp_path):
     for share in (0.0, 1.0):
-        fake({"clean": 70 - share, "snow=1": 60 + share}, "lraspp", data={"snow": {"train": share}})
+        fake(
+            {"clean": 70 - share, "snow=1": 60 + share},
+            "lraspp",
+            data={"snow": {"train": share}},
+            augmentation={"snow": 0},
+        )
     assert table("conditions")["snow=1"].tolist() == [60, 61]
     page = (tmp_path / "report/report.html").read_text()
     assert "Snow grid of lraspp" in page and "65.1" in page and "from other images" in page
