@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import shallows
 from shallows.data.river_scenes import river_scene
 
 SCENE = river_scene("", (7,), (150, 190), 3).image
@@ -60,11 +61,13 @@ def test_damaged_and_unfamiliar_frames_cost_only_themselves(cli, run, save):
 
 
 def test_a_folder_is_held_at_one_scale_which_is_reported(cli, save):
-    for index in range(3):
-        save(f"in/{index}.jpg", river_scene("", (index,), (300, 340), 3).rescaled(3).image)
+    scenes = [river_scene("", (index,), (300, 340), 3) for index in range(3)]
+    for index, scene in enumerate(scenes):
+        save(f"in/{index}.jpg", scene.rescaled(3).image)
+    unenlarged = shallows.load().scale_for([scene.image for scene in scenes])
     said = cli("predict", "in", "--out", "out", "--no-masks", "--no-check").out
     (scale,) = {row["scale"] for row in rows(Path("out"))}
-    assert 0.2 < float(scale) < 0.6 and f"at scale {scale}" in said
+    assert float(scale) == pytest.approx(unenlarged / 3, rel=0.3) and f"at scale {scale}" in said
     assert not Path("out/masks").exists()
 
 
