@@ -46,7 +46,7 @@ def draw(board: Board, milliseconds: dict[str, float], axes: Axes) -> None:
     axes.set(xscale="log", xlim=(0.7, 1100), ylabel="mIoU on the sample's five test frames")
     axes.set_xlabel("Latency at 320x320, ms (ONNX Runtime, two threads)")
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.legend(loc="center right", bbox_to_anchor=(1, 0.65))
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(SERIES))
 
 
 if __name__ == "__main__":
