@@ -1,4 +1,5 @@
 import contextlib
+import csv
 import io
 import os
 import subprocess
@@ -82,6 +83,17 @@ def spawn():
 @pytest.fixture(scope="session")
 def settings_of():
     return lambda *words: runner.settings_for(runner.request_from(list(words), False, None))[0]
+
+
+@pytest.fixture(scope="session")
+def table():
+    """The rows of one of a survey's CSV files."""
+
+    def read(out, name="frames"):
+        with (Path(out) / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    return read
 
 
 @pytest.fixture

@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from shallows.errors import ShallowsError
 
 if TYPE_CHECKING:
-    from shallows.runtime.model import Model
+    from shallows.runtime.loading import load
+    from shallows.survey.api import observe, predict
 
-__all__ = ["ShallowsError", "__version__", "load"]
-__version__ = "0.1.0"
+__all__ = ["ShallowsError", "__version__", "load", "observe", "predict"]
+__version__ = "0.2.0"
 
 # These libraries report home unless told otherwise before their first import.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 
+_HOMES = {"load": "runtime.loading", "observe": "survey.api", "predict": "survey.api"}
 
-def load(model: str | os.PathLike[str] = "river-ice", threads: int | None = None) -> Model:
-    """Open shipped weights, a run folder or an exported file, on ``threads`` cores (default: all)."""
-    from shallows.runtime.loading import load_model
 
-    return load_model(model, threads)
+def __getattr__(name: str) -> Any:
+    """Imported on first use, so that ``shallows --help`` is instant."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'shallows' has no attribute '{name}'")
+    return getattr(import_module(f"shallows.{_HOMES[name]}"), name)

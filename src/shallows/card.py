@@ -1,5 +1,7 @@
 """What travels with the weights, so that training and deployment cannot disagree."""
 
+from typing import Literal
+
 from pydantic import Field, PositiveInt
 
 from shallows.familiarity import Familiar
@@ -8,6 +10,8 @@ from shallows.storage import FORMAT
 from shallows.values import Scale, Values
 
 METADATA_KEY = "shallows"
+Sonar = Literal["moving", "fixed"]
+"""A moving sonar's model takes single frames, and a fixed one's their motion channels."""
 
 
 class Card(Values):
@@ -26,6 +30,7 @@ class Card(Values):
     output_stride: PositiveInt
     auto_scale: bool = False
     """Whether, given no scale, the model chooses one from the picture."""
+    sonar: Sonar | None = None
     familiar: Familiar | None = None
     fold: int | None = None
     inherited: list[str] = Field(default_factory=list)

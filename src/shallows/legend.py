@@ -41,6 +41,8 @@ class Legend(Values):
     def _distinct(cls, classes: dict[str, MaskValue]) -> dict[str, MaskValue]:
         if not 2 <= len(classes) <= MAX_CLASSES:
             raise ValueError(f"name 2 to {MAX_CLASSES} classes, the background included")
+        if len({name.casefold() for name in classes}) < len(classes):
+            raise ValueError("two classes have the same name but for its letter case")
         values = [item for value in classes.values() for item in listed(value)]
         for item in values:
             if isinstance(item, str) and not re.fullmatch("#[0-9a-f]{6}", item):

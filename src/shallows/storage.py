@@ -31,6 +31,11 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
 def write_record(path: Path, record: dict[str, Any]) -> None:
     write_text(path, json.dumps({"format": FORMAT, **record}, indent=1, allow_nan=False) + "\n")
 

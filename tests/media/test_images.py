@@ -1,12 +1,15 @@
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from shallows import ShallowsError
 from shallows.media.images import list_images, read_image
 
 RGB = np.random.default_rng(0).integers(256, size=(6, 9, 3), dtype=np.uint8)
+
+
+NOISE = np.random.default_rng(0).integers(256, size=(90, 120, 3), dtype=np.uint8)
 
 
 @pytest.mark.parametrize("name", ["a.png", "é (1).TIF", "a.bmp", "a.webp"])
@@ -42,3 +45,22 @@ def test_listing_is_in_natural_order_without_clutter(tmp_path):
     for name in ("f10.JPG", "f2.jpg", "._f2.jpg", "Thumbs.db"):
         (tmp_path / name).touch()
     assert [path.name for path in list_images(tmp_path)] == ["f2.jpg", "f10.JPG"]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_jpeg_is_turned_as_pillow_turns_it(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(NOISE).save(tmp_path / "a.jpg", exif=exif)
+    upright = ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg"))
+    assert np.array_equal(read_image(tmp_path / "a.jpg", 3).pixels, upright)
+
+
+def test_a_jpeg_with_a_hole_is_damaged_but_one_with_padding_is_not(tmp_path):
+    Image.fromarray(NOISE).save(path := tmp_path / "a.jpg")
+    content, clean = path.read_bytes(), read_image(path, 3).pixels
+    path.write_bytes(content[:-2] + bytes(9) + content[-2:])
+    assert np.array_equal(read_image(path, 3).pixels, clean)
+    path.write_bytes(content[:2000] + content[3000:])
+    with pytest.raises(ShallowsError, match="premature end"):
+        read_image(path, 3)

@@ -7,6 +7,7 @@ channels: null  # 1, 3 or 4; default: 1 if every image is grey, else 3
 scale: 1.0  # resize by this before the network
 camera_scale: 1.0  # the files' resolution as a share of the camera's; it sizes snowflakes
 auto_scale: false  # the trained model chooses each input's scale unless it is given one
+sonar: null  # moving: single frames; fixed: motion channels. predict then counts and measures targets
 real: true  # the trained model turns away frames that are unlike these
 train_on_val: false  # for final weights, once nothing is left to choose; use trainer.monitor=last
 size: [320, 320]  # the height and width at which multiply-adds are counted

@@ -1,5 +1,6 @@
 """The ``shallows`` command."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -39,6 +40,8 @@ def _version(
 
 
 def main() -> None:
+    # Imports make objects that all stay, and collecting among them would take a tenth of a second.
+    gc.set_threshold(100_000)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
     except typer.TyperException as error:

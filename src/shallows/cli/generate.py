@@ -1,5 +1,6 @@
 """``shallows generate``."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,20 +9,42 @@ import typer
 from shallows.errors import ShallowsError
 
 
+class Kind(StrEnum):
+    scenes = "scenes"
+    drone = "drone"
+    bridge = "bridge"
+    sonar = "sonar"
+
+
 def generate(
     out: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    kind: Annotated[
+        Kind,
+        typer.Option(help="Labelled river scenes, a video with its site file, or an ARIS file."),
+    ] = Kind.scenes,
     scenes: Annotated[
         tuple[int, int, int], typer.Option(min=0, max=10_000, help="Train, val and test.")
     ] = (30, 6, 6),
-    size: Annotated[tuple[int, int], typer.Option(min=32, max=2048, help="Height and width.")] = (
-        320,
-        320,
-    ),
+    size: Annotated[
+        tuple[int, int] | None,
+        typer.Option(min=32, max=4096, help="Height and width. [default: 320 320; video 720 1280]"),
+    ] = None,
+    seconds: Annotated[float, typer.Option(min=0.1, max=86_400, help="Of a recording.")] = 10,
+    seed: Annotated[int, typer.Option(min=0, help="Of a recording.")] = 0,
 ) -> None:
-    """Write the built-in river scenes as a labelled folder."""
-    from shallows.data.river_scenes import scene_entries, write_scenes
-
+    """Write generated data, whose truth is known."""
     if out.is_file() or (out.exists() and any(out.iterdir())):
         raise ShallowsError(f"{out} is not empty; name a new folder")
-    write_scenes(out, scene_entries(scenes, size))
-    print(f"Wrote {sum(scenes)} generated scenes with their masks to {out}")
+    if kind == Kind.scenes:
+        from shallows.data.river_scenes import scene_entries, write_scenes
+
+        write_scenes(out, scene_entries(scenes, size or (320, 320)))
+        print(f"Wrote {sum(scenes)} generated scenes with their masks to {out}")
+        return
+    from shallows.data import examples
+
+    if kind == Kind.sonar:
+        truth = examples.write_sonar(out, seconds, seed, "mixed")
+    else:
+        truth = examples.write_river(out, seconds, size or (720, 1280), seed, kind == Kind.bridge)
+    print(f"Wrote {' and '.join(sorted(map(str, out.iterdir())))}: {truth}")

@@ -11,14 +11,15 @@ from shallows.cli.options import Json
 
 def info(
     file: Annotated[
-        str, typer.Argument(help="A run folder, an exported file, river-ice, or an image.")
+        str,
+        typer.Argument(
+            help="A run folder, an exported file, river-ice, an image, a video or a sonar file."
+        ),
     ],
     as_json: Json = False,
 ) -> None:
-    """Describe a model or an image."""
-    from shallows.media.images import SUFFIXES
-
-    facts = _image(Path(file)) if Path(file).suffix.lower() in SUFFIXES else _model(file)
+    """Describe a model, an image, a video or a sonar recording."""
+    facts = _recording(Path(file)) or _model(file)
     if as_json:
         print(json.dumps(facts))
         return
@@ -27,20 +28,23 @@ def info(
         print(f"{key:<18}{f'{text:.4g}' if isinstance(text, float) else text}")
 
 
-def _image(path: Path) -> dict[str, Any]:
-    from shallows.media.images import read_header, read_image
+def _recording(path: Path) -> dict[str, Any] | None:
+    from shallows.media.images import SUFFIXES
+    from shallows.media.opening import is_recording, open_recording
+    from shallows.media.stills import Stills
 
-    height, width, channels = read_image(path, 1 if read_header(path).grey else 3).pixels.shape
-    return {"kind": "image", "frames": 1, "width": width, "height": height, "channels": channels}
+    if path.suffix.lower() in SUFFIXES:
+        return Stills([path]).facts()
+    return open_recording(path).facts() if is_recording(path) else None
 
 
 def _model(name: str) -> dict[str, Any]:
     from shallows.run_folder import RunFolder
-    from shallows.runtime.loading import load_model, model_file
+    from shallows.runtime.loading import load, model_file
     from shallows.storage import read_record
 
     path = model_file(name)
-    card = load_model(path, threads=1).card
+    card = load(path, threads=1).card
     facts = {
         "kind": "model",
         "file": str(path),
@@ -58,6 +62,7 @@ def _model(name: str) -> dict[str, Any]:
                 "channels",
                 "scale",
                 "auto_scale",
+                "sonar",
             }
         ),
     }

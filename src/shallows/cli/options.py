@@ -34,6 +34,19 @@ def parse_scale(text: str | None) -> float | Literal["auto"] | None:
         raise ShallowsError(f"--scale is a number such as 0.35, or auto; not '{text}'") from error
 
 
+class RuntimeName(StrEnum):
+    onnx = "onnx"
+    openvino = "openvino"
+    litert = "litert"
+    cuda = "cuda"
+    tensorrt = "tensorrt"
+
+
+Runtime = Annotated[
+    RuntimeName | None, typer.Option(help="What runs the model. [default: that of its format]")
+]
+
+
 class Smoothing(StrEnum):
     none = "none"
     gaussian = "gaussian"

@@ -1,23 +1,60 @@
 """``shallows predict``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shallows.cli.options import MODEL_HELP, Scale, Smooth, Smoothing, Threads, parse_scale
+from shallows.cli.options import (
+    MODEL_HELP,
+    Json,
+    Runtime,
+    Scale,
+    Smooth,
+    Smoothing,
+    Threads,
+    parse_scale,
+)
+from shallows.errors import ShallowsError
+
+if TYPE_CHECKING:
+    from shallows.survey.summary import Summary
 
 MOST_LISTED = 10
 
 
 def predict(
-    inputs: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
-    out: Annotated[Path, typer.Option(help="The folder for masks/, overlays/ and frames.csv.")],
+    inputs: Annotated[
+        list[Path], typer.Argument(help="Images, videos, sonar recordings, or folders of them.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder for the results.")],
     model: Annotated[str, typer.Option(help=MODEL_HELP)] = "river-ice",
+    site: Annotated[
+        Path | None, typer.Option(help="A site file: scale, water polygon, flow, ice properties.")
+    ] = None,
     scale: Scale = None,
+    every: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Take a frame this often. [default: all]"),
+    ] = None,
+    detail_every: Annotated[
+        float,
+        typer.Option(metavar="SECONDS", help="In video, measure pans and the profile this often."),
+    ] = 2,
     smooth: Smooth = Smoothing.none,
-    no_masks: Annotated[bool, typer.Option("--no-masks", help="Write frames.csv alone.")] = False,
-    no_overlays: Annotated[bool, typer.Option("--no-overlays", help="Write no overlays.")] = False,
+    no_masks: Annotated[
+        bool, typer.Option("--no-masks", help="Write no masks or overlays: far quicker for video.")
+    ] = False,
+    no_overlays: Annotated[
+        bool, typer.Option("--no-overlays", help="Write no overlays of stills.")
+    ] = False,
+    video: Annotated[
+        bool, typer.Option("--video", help="Write each recording's overlays as an MP4.")
+    ] = False,
+    labels: Annotated[
+        Path | None,
+        typer.Option(help="Also write a model-labelled folder here, to correct and train on."),
+    ] = None,
     no_check: Annotated[
         bool,
         typer.Option("--no-check", help="Measure frames that are unlike the training data too."),
@@ -25,44 +62,81 @@ def predict(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace other results in --out.")
     ] = False,
+    as_json: Json = False,
+    runtime: Runtime = None,
     threads: Threads = None,
 ) -> None:
-    """Segment images, and measure the share of each class.
+    """Segment recordings, and measure the ice or the fish in them.
 
-    Every pixel counts, so crop banks and piers away or make them transparent. Images of one size
-    in one folder are taken as one recording, and held at one scale.
+    The images of one folder are one recording. The same command again continues where it stopped.
     """
+    import cv2
+
+    import shallows
+
+    cv2.setNumThreads(1)  # The cores are busy with whole frames.
+    try:
+        summaries = shallows.predict(
+            inputs,
+            out,
+            model,
+            site=site,
+            scale=parse_scale(scale),
+            every_s=every,
+            detail_every_s=detail_every,
+            smooth=smooth.value,
+            masks=not no_masks,
+            overlays=not no_overlays,
+            video=video,
+            labels=labels,
+            check=not no_check,
+            overwrite=overwrite,
+            runtime=runtime and runtime.value,
+            threads=threads,
+        )
+    except KeyboardInterrupt as stop:
+        raise SystemExit(
+            "Stopped; the rows so far are kept, and the same command continues."
+        ) from stop
+    _say_what_was_set_aside(summaries)
+    if as_json:
+        print((out / "summary.json").read_text(encoding="utf-8"), end="")
+    else:
+        _print(summaries, out)
+
+
+def _say_what_was_set_aside(summaries: list["Summary"]) -> None:
     from shallows.familiarity import REASONS
     from shallows.progress import say
-    from shallows.survey import pipeline
 
-    options = pipeline.Options(
-        scale=parse_scale(scale),
-        smooth=smooth.value,
-        check=not no_check,
-        masks=not no_masks,
-        overlays=not (no_masks or no_overlays),
-    )
-    rows = pipeline.predict(inputs, model, out, options, threads, overwrite)
-    measured = [row for row in rows if row.status == "ok"]
-    aside = [row for row in rows if row.status != "ok"]
-    for row in aside[:MOST_LISTED]:
-        say(f"Set aside {row.still.path.name}: {REASONS.get(row.status, row.status)}")
-    if any(row.status in REASONS for row in aside):
-        say("Such frames would give wrong percentages; --no-check measures them all the same.")
-    scales = ", ".join(f"{factor:g}" for factor in sorted({row.scale or 0 for row in measured}))
-    print(
-        f"Measured {len(measured)} of {len(rows)} frames"
-        + (f", at scale {scales}." if measured else ".")
-    )
-    if measured:
-        means = {
-            name: sum(row.percentages[name] for row in measured) / len(measured)
-            for name in measured[0].percentages
-        }
-        print("Mean cover: " + ", ".join(f"{name} {mean:.1f}%" for name, mean in means.items()))
-    print(f"Table: {out / 'frames.csv'}")
-    if measured and options.masks:
-        print(f"Masks: {out / 'masks'}")
-    if measured and options.overlays:
-        print(f"Overlays: {out / 'overlays'}")
+    runs = [run for summary in summaries for run in summary.set_aside]
+    for run in runs[:MOST_LISTED]:
+        frames = (
+            f"frames {run.first} to {run.last}" if run.last > run.first else f"frame {run.first}"
+        )
+        say(f"Set aside {Path(run.source).name}, {frames}: {run.reason}")
+    if len(runs) > MOST_LISTED:
+        say("frames.csv lists the others that were set aside.")
+    if any(run.status in REASONS for run in runs):
+        say("Such frames would give wrong figures; --no-check measures them all the same.")
+    measured = any(summary.figures["measured"] for summary in summaries)
+    if not measured and all(run.status.startswith("unreadable") for run in runs):
+        raise ShallowsError("no frame could be read")
+
+
+def _print(summaries: list["Summary"], out: Path) -> None:
+    for summary in summaries[:MOST_LISTED]:
+        figures = summary.figures
+        scales = ", ".join(f"{factor:g}" for factor in figures["scales"])
+        print(
+            f"{summary.entry.name}: measured {figures['measured']} of {figures['frames']} frames"
+            + (f", at scale {scales}" if scales else "")
+        )
+        width = max((len(label) for label, _ in summary.headlines), default=0)
+        for label, text in summary.headlines:
+            print(f"  {label:<{width}}  {text}")
+    if len(summaries) > MOST_LISTED:
+        print(f"The report has {len(summaries) - MOST_LISTED} more recordings.")
+    for note in dict.fromkeys(note for summary in summaries for note in summary.notes):
+        print(note)
+    print(f"Table: {out / 'frames.csv'}\nReport: {out / 'report.html'}")

@@ -9,6 +9,7 @@ import numpy as np
 from shallows.arrays import Floats, Mask
 from shallows.data.samples import SPLITS, Entry, Sample
 from shallows.data.spec import DataSpec
+from shallows.data.texture import smooth_noise
 from shallows.errors import ShallowsError
 from shallows.media.drawing import write_image
 from shallows.media.images import Header, with_channels
@@ -63,10 +64,10 @@ def write_scenes(root: Path, entries: list[Entry]) -> None:
 def river_scene(name: str, seed: tuple[int, ...], size: tuple[int, int], channels: int) -> Sample:
     rng = np.random.default_rng(seed)
     water = rng.dirichlet((1, 1, 0.7)).astype(np.float32) @ WATER_COLOURS
-    glare = _noise(rng, size, 220)[..., None] * np.array((5, 5, 8), np.float32)
+    glare = smooth_noise(rng, size, 220)[..., None] * np.array((5, 5, 8), np.float32)
     canvas = water + glare
     mask = np.zeros(size, np.uint8)
-    texture = 0.7 * _noise(rng, size, 9) + 0.7 * _noise(rng, size, 2.5)
+    texture = 0.7 * smooth_noise(rng, size, 9) + 0.7 * smooth_noise(rng, size, 2.5)
     anchor_share = rng.uniform(0.25, 0.7)
     for x, y, radius in _place_pans(rng, size):
         kind = ANCHOR if rng.random() < anchor_share + (0.2 if radius < 9 else -0.15) else FRAZIL
@@ -82,16 +83,11 @@ def river_scene(name: str, seed: tuple[int, ...], size: tuple[int, int], channel
     return Sample(name, with_channels(seen.clip(0, 255).astype(np.uint8), channels), mask)
 
 
-def _noise(rng: np.random.Generator, size: tuple[int, int], grain: float) -> Floats:
-    coarse = rng.standard_normal([int(side / grain) + 2 for side in size], np.float32)
-    return np.asarray(cv2.resize(coarse, size[::-1], interpolation=cv2.INTER_CUBIC))
-
-
 def _place_pans(
     rng: np.random.Generator, size: tuple[int, int]
 ) -> list[tuple[float, float, float]]:
     """Centres and radii, largest first, crowding where a smooth field is high."""
-    crowding = _noise(rng, size, 130)
+    crowding = smooth_noise(rng, size, 130)
     typical, cover = rng.uniform(6, 13), rng.uniform(0.3, 0.8)
     count = max(3, int(cover * size[0] * size[1] / (np.pi * 1.8 * typical**2)))
     radii = np.sort(typical * rng.lognormal(0, 0.6, count)).clip(2, 56)[::-1]

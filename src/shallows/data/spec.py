@@ -5,6 +5,8 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from shallows.card import Sonar
+from shallows.data.swimmers import Stock
 from shallows.legend import Legend
 from shallows.values import Scale, Share, Values
 
@@ -12,6 +14,12 @@ from shallows.values import Scale, Share, Values
 class SnowShares(Values):
     train: Share = 0
     test: Share = 0
+
+
+class Fish(Values):
+    train: Stock = "mixed"
+    test: Stock = "mixed"
+    size: float = Field(1, ge=0.3, le=5)
 
 
 class DataSpec(Legend):
@@ -26,12 +34,14 @@ class DataSpec(Legend):
     scale_from_init: bool = False
     camera_scale: Scale = 1
     auto_scale: bool = False
+    sonar: Sonar | None = None
     real: bool = True
     train_on_val: bool = False
     size: tuple[PositiveInt, PositiveInt] = (320, 320)
     folds: int = Field(5, ge=3)
     fold: NonNegativeInt | None = None
     keep_test_out: bool = False
+    fish: Fish = Fish()
     snow: SnowShares = SnowShares()
 
     @model_validator(mode="after")

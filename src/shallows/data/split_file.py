@@ -1,7 +1,5 @@
 """``split.csv``: ``image,split[,group]``, as editors and spreadsheets save it."""
 
-import csv
-import io
 from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -9,6 +7,7 @@ from typing import NamedTuple
 from shallows.data.samples import SPLITS
 from shallows.errors import ShallowsError, some_of
 from shallows.progress import say
+from shallows.text_files import read_table
 
 SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 
@@ -23,7 +22,7 @@ def read_split_file(path: Path, stems: list[str]) -> dict[str, Row]:
     known = set(stems)
     by_lower_case = {stem.casefold(): stem for stem in stems}
     rows: dict[str, Row] = {}
-    for line, cells in _records(path):
+    for line, cells in read_table(path, ("image", "split")):
         name = cells.get("image", "").replace("\\", "/").removeprefix("./").removeprefix("images/")
         names = (name.removesuffix(PurePosixPath(name).suffix), name)
         exact = [n for n in names if n in known]
@@ -47,22 +46,3 @@ def read_split_file(path: Path, stems: list[str]) -> dict[str, Row]:
     if parted := sorted(group for group, splits in splits_of.items() if splits > 1):
         say(f"{path}: the group {some_of(parted)} spans splits, which flatters the scores.")
     return rows
-
-
-def _records(path: Path) -> list[tuple[int, dict[str, str]]]:
-    """Line numbers and cells by column name, from below the header."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ShallowsError(f"{path} is not UTF-8; save it as 'CSV UTF-8'") from error
-    for delimiter in ",;\t":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        for row in reader:
-            header = [cell.strip().lower() for cell in row]
-            if {"image", "split"} <= set(header):
-                return [
-                    (reader.line_num, dict(zip(header, map(str.strip, cells), strict=False)))
-                    for cells in reader
-                    if "".join(cells).strip()
-                ]
-    raise ShallowsError(f"{path} needs the header image,split or image,split,group")

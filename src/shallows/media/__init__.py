@@ -1,1 +1,1 @@
-"""Images to arrays, and masks back to files."""
+"""Images, video and sonar recordings to timestamped frames, and back to files."""

@@ -1,18 +1,22 @@
 """Masks and overlays as files."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from shallows.arrays import Mask, Pixels
 from shallows.legend import IGNORE, Colour
-from shallows.media.images import with_channels
+from shallows.media.images import MODEL_LABELLED_TAG, MOTION_TAG, with_channels
+from shallows.media.resizing import resize_image, resize_mask, scaled
 from shallows.storage import replacing
 
 OVERLAY_OPACITY = 0.45
+LONGEST_OVERLAY = 4096
 
 
 def palette(colours: Sequence[Colour]) -> Pixels:
@@ -26,11 +30,29 @@ def as_rgb(pixels: Pixels) -> Pixels:
     return with_channels(pixels[..., :3], 3)
 
 
-def overlay(pixels: Pixels, mask: Mask, colours: Sequence[Colour]) -> Pixels:
-    paint = cv2.applyColorMap(mask, palette(colours)[:, None])
-    return np.asarray(
-        cv2.addWeighted(as_rgb(pixels), 1 - OVERLAY_OPACITY, paint, OVERLAY_OPACITY, 0)
-    )
+def overlay(
+    pixels: Pixels, mask: Mask, colours: Sequence[Colour], longest: int = LONGEST_OVERLAY
+) -> Pixels:
+    """At the size of ``pixels``, or with its longer side reduced to ``longest``."""
+    shape = scaled(pixels.shape, min(1, longest / max(pixels.shape[:2])))
+    paint = cv2.applyColorMap(resize_mask(mask, shape), palette(colours)[:, None])
+    picture = as_rgb(resize_image(pixels, shape))
+    return np.asarray(cv2.addWeighted(picture, 1 - OVERLAY_OPACITY, paint, OVERLAY_OPACITY, 0))
+
+
+def outlined(pixels: Pixels, mask: Mask, colours: Sequence[Colour], longest: int) -> Pixels:
+    """Like ``overlay``, for targets so small that paint would hide them: a ring round each."""
+    shape = scaled(pixels.shape, min(1, longest / max(pixels.shape[:2])))
+    ids = resize_mask(np.where(mask == IGNORE, np.uint8(0), mask), shape)
+    inner, outer = (cv2.dilate(ids, np.ones((side, side), np.uint8)) for side in (3, 7))
+    paint = cv2.applyColorMap(outer, palette(colours)[:, None])
+    ring = (outer > inner).view(np.uint8)
+    return np.asarray(cv2.copyTo(paint, ring, as_rgb(resize_image(pixels, shape)).copy()))
+
+
+def jpeg(rgb: Pixels, quality: int = 88) -> bytes:
+    blue_first = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", blue_first, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def write_mask(path: Path, mask: Mask, colours: Sequence[Colour]) -> None:
@@ -40,6 +62,16 @@ def write_mask(path: Path, mask: Mask, colours: Sequence[Colour]) -> None:
     clear = {"transparency": IGNORE} if mask.max() == IGNORE else {}
     with replacing(path) as scratch:
         image.save(scratch, "PNG", compress_level=1, **clear)
+
+
+def write_input(path: Path, pixels: Pixels, motion: bool, model_labelled: bool) -> None:
+    """What a network is given, band for band, as a PNG."""
+    tags = PngInfo()
+    for tag in compress((MOTION_TAG, MODEL_LABELLED_TAG), (motion, model_labelled)):
+        tags.add_text(tag, "1")
+    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    with replacing(path) as scratch:
+        image.save(scratch, "PNG", compress_level=1, pnginfo=tags)
 
 
 def write_image(path: Path, pixels: Pixels) -> None:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
@@ -18,6 +20,20 @@ from shallows.errors import ShallowsError, first_line
 SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"}
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 MAX_PIXELS = 250_000_000
+MOTION_TAG, MODEL_LABELLED_TAG = "shallows-motion", "shallows-model-labelled"
+JPEG_DAMAGE = re.compile(
+    r"premature end|bad \w+ code|instead of RST|\d{3,} extraneous", re.IGNORECASE
+)
+# By EXIF orientation: quarter turns anticlockwise, and whether then to mirror.
+UPRIGHT = {
+    2: (0, True),
+    3: (2, False),
+    4: (2, True),
+    5: (3, True),
+    6: (3, False),
+    7: (1, True),
+    8: (1, False),
+}
 GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "I;16L", "F"}
 
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
@@ -27,6 +43,8 @@ Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
 class Picture:
     pixels: Pixels
     transparent: NDArray[np.bool_] | None = None
+    input_shape: tuple[int, int] | None = None
+    """The size of a video's frame, whose ``pixels`` may have been reduced."""
 
 
 def natural_order(path: Path) -> list[Any]:
@@ -35,16 +53,19 @@ def natural_order(path: Path) -> list[Any]:
     return [[int(part) if index % 2 else part for index, part in enumerate(parts)], path]
 
 
-def list_images(folder: Path) -> list[Path]:
-    """Every image below ``folder``, in natural order, without hidden files."""
+def list_files(folder: Path) -> list[Path]:
+    """Every file below ``folder``, in natural order, without hidden ones."""
     found = [
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not path.is_dir()
     ]
     return sorted(found, key=natural_order)
+
+
+def list_images(folder: Path) -> list[Path]:
+    return [path for path in list_files(folder) if path.suffix.lower() in SUFFIXES]
 
 
 @contextmanager
@@ -71,15 +92,38 @@ class Header(NamedTuple):
     grey: bool
     turned: bool = False
     """Whether EXIF turns or mirrors it in a way that leaves its size as it is."""
+    taken_at: datetime | None = None
+    motion: bool = False
+    """Whether its three bands are the motion channels of a fixed sonar."""
+    model_labelled: bool = False
+    """Whether ``predict`` wrote it, with a mask of its own making."""
 
 
 def read_header(path: Path) -> Header:
     with opened(path) as image:
         # Pillow would decode a whole PNG to look for EXIF behind its pixels.
         tagged = image.format != "PNG" or "exif" in image.info
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
+        exif = image.getexif() if tagged else Image.Exif()
+        orientation = exif.get(ExifTags.Base.Orientation, 1)
         turned = orientation in (2, 3, 4) or (orientation > 4 and image.width == image.height)
-        return Header((min(image.size), max(image.size)), image.mode in GREY_MODES, turned)
+        sides, grey = (min(image.size), max(image.size)), image.mode in GREY_MODES
+        return Header(
+            sides,
+            grey,
+            turned,
+            _taken_at(exif),
+            *(tag in image.info for tag in (MOTION_TAG, MODEL_LABELLED_TAG)),
+        )
+
+
+def _taken_at(exif: Image.Exif) -> datetime | None:
+    """By the camera's own clock. A camera that was never set writes zeros, which is no time."""
+    tags = exif.get_ifd(ExifTags.IFD.Exif)
+    clock = tags.get(ExifTags.Base.DateTimeOriginal) or exif.get(ExifTags.Base.DateTime)
+    fraction = str(tags.get(ExifTags.Base.SubsecTimeOriginal, "")).strip("\0 ") or "0"
+    with suppress(ValueError):
+        return datetime.fromisoformat(f"{str(clock)[:19].replace(':', '-', 2)}.{fraction}")
+    return None
 
 
 def read_image(path: Path, channels: int) -> Picture:
@@ -107,6 +151,12 @@ def _filled(bands: NDArray[Any], transparent: NDArray[np.bool_] | None) -> NDArr
 
 
 def _decode(image: Image.Image, path: Path) -> NDArray[Any]:
+    if image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L"):
+        with suppress(_NotDamage):
+            turns, mirrored = UPRIGHT.get(
+                image.getexif().get(ExifTags.Base.Orientation, 1), (0, False)
+            )
+            return np.rot90(_jpeg(path, image.mode), turns)[:, :: -1 if mirrored else 1]
     # Pillow drops the low byte of 16-bit colour, which is most of a 12-bit camera's signal.
     if image.mode in ("RGB", "RGBA") and any(";16" in str(t.args) for t in image.tile):  # type: ignore[attr-defined]
         flags = (
@@ -122,6 +172,20 @@ def _decode(image: Image.Image, path: Path) -> NDArray[Any]:
     elif image.mode not in GREY_MODES | {"RGB", "RGBA"}:
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     return np.atleast_3d(np.asarray(image))
+
+
+class _NotDamage(Exception):
+    """A quirk of some camera, which Pillow reads."""
+
+
+def _jpeg(path: Path, mode: str) -> Pixels:
+    """Twice as fast as Pillow, which would also fill a damaged part with noise and say nothing."""
+    try:
+        return simplejpeg.decode_jpeg(path.read_bytes(), "GRAY" if mode == "L" else mode)
+    except ValueError as error:
+        if JPEG_DAMAGE.search(str(error)):
+            raise
+        raise _NotDamage from error
 
 
 def to_8_bits(pixels: NDArray[Any]) -> Pixels:

@@ -8,16 +8,18 @@ from torch import Tensor, nn
 from shallows.models.segmenter import spread_cells
 
 STEM_STRIDE = 4
-CURVE_KNEE = 128
+CURVE_KNEE, CURVE_SPAN = 128, 8
 
 
 class Separable(nn.Module):
-    """Depthwise 3x3 and 1x1, with a residual where the shape allows."""
+    """Depthwise and 1x1, with a residual where the shape allows."""
 
-    def __init__(self, inputs: int, outputs: int, stride: int = 1) -> None:
+    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int = 1) -> None:
         super().__init__()
         self.residual = inputs == outputs and stride == 1
-        self.depthwise = nn.Conv2d(inputs, inputs, 3, stride, 1, groups=inputs, bias=False)
+        self.depthwise = nn.Conv2d(
+            inputs, inputs, kernel, stride, kernel // 2, groups=inputs, bias=False
+        )
         self.pointwise = _pointwise(inputs, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -26,7 +28,8 @@ class Separable(nn.Module):
 
 
 class Skiff(nn.Module):
-    """``widths`` are the channels at strides 4, 8, 16, ...; ``depths`` the blocks at each after 4.
+    """``widths`` are the channels at strides 4, 8, 16, ...; ``depths`` the blocks at each after 4,
+    whose depthwise kernels are ``kernel`` wide.
 
     Widths that are multiples of 16 fill the vector registers of ONNX Runtime's kernels. Nothing
     pools globally, so a pixel's class does not depend on how an image is tiled.
@@ -36,7 +39,7 @@ class Skiff(nn.Module):
     output_stride = 2
 
     def __init__(
-        self, in_channels: int, classes: int, widths: list[int], depths: list[int]
+        self, in_channels: int, classes: int, widths: list[int], depths: list[int], kernel: int = 3
     ) -> None:
         super().__init__()
         self.multiple = STEM_STRIDE * 2 ** len(depths)
@@ -48,12 +51,13 @@ class Skiff(nn.Module):
         steps = list(pairwise(widths))
         self.down = nn.ModuleList(
             nn.Sequential(
-                Separable(fine, coarse, 2), *(Separable(coarse, coarse) for _ in range(depth - 1))
+                Separable(fine, coarse, kernel, 2),
+                *(Separable(coarse, coarse, kernel) for _ in range(depth - 1)),
             )
             for (fine, coarse), depth in zip(steps, depths, strict=True)
         )
         self.narrow = nn.ModuleList(_pointwise(coarse, fine) for fine, coarse in reversed(steps))
-        self.up = nn.ModuleList(Separable(fine, fine) for fine, _ in reversed(steps))
+        self.up = nn.ModuleList(Separable(fine, fine, 3) for fine, _ in reversed(steps))
         # Each cell predicts its own 2x2 sub-cells, which sharpens outlines at almost no cost.
         self.head = nn.Conv2d(widths[0], 4 * classes, 1)
 
@@ -61,7 +65,10 @@ class Skiff(nn.Module):
         """From levels 0-255."""
         # Close to a logarithm, which turns exposure and white balance into offsets, but a fifth
         # of its cost. It spans -4 to 1.3.
-        x = self.stem(4 - 8 * CURVE_KNEE / (pixels + CURVE_KNEE))
+        curved = CURVE_SPAN / 2 - CURVE_SPAN * CURVE_KNEE / (pixels + CURVE_KNEE)
+        return self.after_stem(self.stem(curved))
+
+    def after_stem(self, x: Tensor) -> Tensor:
         skips = []
         for stage in self.down:
             skips.append(x)

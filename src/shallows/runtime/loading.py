@@ -18,7 +18,12 @@ from shallows.storage import parse_record
 FATAL_ONLY = 4
 
 
-def load_model(model: str | os.PathLike[str], threads: int | None = None) -> Model:
+def load(
+    model: str | os.PathLike[str] = "river-ice",
+    threads: int | None = None,
+    runtime: str | None = None,
+) -> Model:
+    """Open shipped weights, a run folder or an exported file, on ``threads`` cores (default: all)."""
     path = model_file(model)
     return open_onnx(path.read_bytes(), path, threads)
 
@@ -39,6 +44,7 @@ def open_onnx(content: bytes, origin: Path, threads: int | None = None) -> Model
         raise ShallowsError(f"threads must be 1 or more, not {threads}")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or cores()
+    options.enable_mem_pattern = False  # It would hold a second copy of the feature maps.
     options.log_severity_level = FATAL_ONLY
     try:
         session = onnxruntime.InferenceSession(

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from shallows.arrays import Pixels
 from shallows.errors import ShallowsError
+from shallows.media.frames import spread
 from shallows.runtime.model import Model, Scale
-
-PROBES = 5
+from shallows.runtime.scaling import Trial, best_scale
 
 
 def held_scales(
@@ -23,14 +23,18 @@ def held_scales(
     """
     if not model.chooses_scale(scale):
         return [model.scale_for([], scale)] * len(recordings)
+
+    def trial_of(index: int) -> Trial | None:
+        with suppress(ShallowsError):
+            return model.try_scales(read(index))
+        return None
+
     members = defaultdict(list)
     for index, recording in enumerate(recordings):
         members[recording].append(index)
     chosen = {}
     for recording, indices in members.items():
-        frames = []
-        for place in sorted({round(i * (len(indices) - 1) / (PROBES - 1)) for i in range(PROBES)}):
-            with suppress(ShallowsError):
-                frames.append(read(indices[place]))
-        chosen[recording] = model.scale_for(frames, scale) if frames else model.card.scale
+        tried = (trial_of(indices[place]) for place in spread(len(indices)))
+        found = [trial for trial in tried if trial]
+        chosen[recording] = best_scale(found) if found else model.card.scale
     return [chosen[recording] for recording in recordings]

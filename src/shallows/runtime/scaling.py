@@ -6,8 +6,10 @@ and it reads rims, grain and noise as classes, differently at each step.
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shallows.arrays import Mask, Pixels
 from shallows.media.resizing import resize_image, resize_mask, scaled
@@ -24,28 +26,38 @@ SPECK_SHARE = 0.002
 """Added to every union, so that agreeing on a class's absence counts for nothing."""
 
 
-def choose_scale(
-    masks_of: Callable[[Pixels], Mask], frames: Sequence[Pixels], classes: int
-) -> float:
-    """One scale for ``frames``, which are of one size. ``masks_of`` segments at scale 1."""
-    windows = [_busiest_window(frame) for frame in frames]
-    height, width = windows[0].shape[:2]
+class Trial(NamedTuple):
+    """One frame at each scale of the ladder."""
+
+    pixels: int
+    ladder: list[float]
+    overlaps: NDArray[np.float64]
+    """``(steps, classes, 2)``: the intersection and union of the masks at neighbouring scales."""
+
+
+def try_scales(masks_of: Callable[[Pixels], Mask], frame: Pixels, classes: int) -> Trial:
+    """``masks_of`` segments at scale 1."""
+    window = _busiest_window(frame)
+    height, width = window.shape[:2]
     ladder = [
         s
         for s in LADDER
         if s * min(height, width) >= LEAST_SIDE and s * s * height * width <= MOST_PIXELS
     ]
+    masks = (masks_of(resize_image(window, scaled(window.shape, scale))) for scale in ladder)
+    overlaps = [_overlap(finer, coarser, classes) for finer, coarser in pairwise(masks)]
+    return Trial(frame.shape[0] * frame.shape[1], ladder, np.array(overlaps))
+
+
+def best_scale(trials: Sequence[Trial]) -> float:
+    """One scale for frames of one size."""
+    pixels, ladder, _ = trials[0]
     if len(ladder) < 3:
         return 1.0
-    overlaps = np.zeros((len(ladder) - 1, classes, 2))
-    for window in windows:
-        masks = [masks_of(resize_image(window, scaled(window.shape, scale))) for scale in ladder]
-        overlaps += [_overlap(finer, coarser, classes) for finer, coarser in pairwise(masks)]
-    agreement = (overlaps[..., 0] / (overlaps[..., 1] + SPECK_SHARE * len(windows))).mean(axis=1)
-    usual = min(1, USUAL_SIDE / np.sqrt(frames[0].shape[0] * frames[0].shape[1]))
-    merit = (agreement[:-1] + agreement[1:]) / 2 - PULL_PER_OCTAVE * np.abs(
-        np.log2(np.divide(ladder[1:-1], usual))
-    )
+    overlaps = np.mean([trial.overlaps for trial in trials if trial.ladder == ladder], axis=0)
+    agreement = (overlaps[..., 0] / (overlaps[..., 1] + SPECK_SHARE)).mean(axis=1)
+    octaves = np.abs(np.log2(np.divide(ladder[1:-1], min(1, USUAL_SIDE / np.sqrt(pixels)))))
+    merit = (agreement[:-1] + agreement[1:]) / 2 - PULL_PER_OCTAVE * octaves
     return ladder[1 + int(merit.argmax())]
 
 

@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 
 from shallows.arrays import Floats, Mask, Pixels
 
+Backend = Callable[[Pixels], Sequence[NDArray[Any]]]
+"""``(N, H, W, C)`` pixels to ``(N, H, W)`` class ids and ``(N, classes, h, w)`` logits."""
+
 WHOLE_UP_TO_PIXELS = 1536 * 1536
 # Both are multiples of every network's stride, so a tile is sampled as the whole image would be.
 TILE = 1024
 MARGIN = 128
 
 
-def run_tiled(
-    backend: Callable[[Pixels], Sequence[NDArray[Any]]], image: Pixels, stride: int
-) -> tuple[Mask, Floats]:
+def run_tiled(backend: Backend, image: Pixels, stride: int) -> tuple[Mask, Floats]:
     """Class ids ``(H, W)`` and logits ``(classes, H / stride, W / stride)``, or a little more.
 
     Each tile is run with a margin of context, which is then thrown away.

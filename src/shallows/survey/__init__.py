@@ -1,1 +1,1 @@
-"""Inputs from start to finish: masks, overlays and the table of frames."""
+"""Recordings from start to finish: masks, measures, the index, its tables and the page."""

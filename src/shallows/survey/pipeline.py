@@ -1,159 +1,137 @@
-"""Stills to masks, overlays and ``frames.csv``."""
+"""``predict``: recordings into an output folder, from wherever an earlier run of it stopped."""
 
-import csv
 import os
-from collections.abc import Hashable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
+from time import monotonic
 
-from shallows.errors import ShallowsError
-from shallows.hardware import cores
-from shallows.legend import IGNORE
-from shallows.measure.concentration import concentrations
-from shallows.media.drawing import overlay, write_image, write_mask
-from shallows.media.images import read_header, read_image
-from shallows.progress import track
-from shallows.runtime.loading import model_file, open_onnx
-from shallows.runtime.model import Model, Scale
-from shallows.runtime.recordings import held_scales
-from shallows.spreadsheet import cell
+from shallows.media.frames import Recording
+from shallows.media.stills import Stills
+from shallows.progress import bar, say
+from shallows.runtime.loading import model_file
 from shallows.storage import digest
+from shallows.survey import index as indexes
+from shallows.survey import tables
+from shallows.survey.fish_gauge import FishGauge
+from shallows.survey.index import Entry, Index
+from shallows.survey.observation import Observation
+from shallows.survey.observer import Observer
+from shallows.survey.options import Options
 from shallows.survey.output import Output
-from shallows.survey.sources import Still, find_stills
+from shallows.survey.pictures import Pictures
+from shallows.survey.report import write_results
+from shallows.survey.summary import Summary
+from shallows.survey.tracking import store_tracks
 
-MAX_WORKERS = 8
-"""Each holds a frame's feature maps; cores beyond this go to the network's own threads."""
-
-
-@dataclass(frozen=True)
-class Options:
-    scale: Scale = None
-    smooth: str = "none"
-    check: bool = True
-    masks: bool = True
-    overlays: bool = True
-
-
-@dataclass(frozen=True)
-class Row:
-    still: Still
-    stem: str
-    status: str
-    percentages: dict[str, float] = field(default_factory=dict)
-    scale: float | None = None
+SAVE_EVERY_S = 1
+LEAD_IN_S = 1
+"""A resumed survey looks at this much again, so that its drift is that of an unbroken one."""
 
 
 def predict(
     inputs: list[Path],
-    model_name: str | os.PathLike[str],
+    model: str | os.PathLike[str],
     out: Path,
     options: Options,
     threads: int | None = None,
     overwrite: bool = False,
-) -> list[Row]:
-    """A file that cannot be read gets a row that says so, and costs nothing else."""
-    stills = find_stills(inputs)
-    threads = threads or cores()
-    # Whole frames side by side keep cores busier than one frame shared between them.
-    workers = min(threads, len(stills), MAX_WORKERS)
-    path = model_file(model_name)
-    content = path.read_bytes()
-    model = open_onnx(content, path, threads // workers)
-    recordings = [
-        _recording(still) if model.chooses_scale(options.scale) else None for still in stills
-    ]
-    scales = held_scales(
-        model,
-        options.scale,
-        recordings,
-        lambda i: read_image(stills[i].path, model.card.channels).pixels,
-    )
-    _check_one_is_readable(stills, model)
-    output = Output(out)
-    method = {"model": digest(content), "scale": options.scale, "smooth": options.smooth}
-    stems = output.claim([still.path for still in stills], method, overwrite)
-    shares = list(model.card.legend.shares)
-    rows = []
-    pool = ThreadPoolExecutor(workers)
-    with output.table.open(
-        "w", encoding="utf-8", errors="replace", newline="", buffering=1
-    ) as file:
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(
-            map(
-                cell,
-                [
-                    "source",
-                    "frame",
-                    "time_s",
-                    "status",
-                    *(f"{s}_pct" for s in shares),
-                    "scale",
-                    "mask",
-                ],
-            )
+    runtime: str | None = None,
+) -> list[Summary]:
+    """A frame or a file that cannot be read gets a row that says so, and costs nothing else."""
+    observer = Observer(inputs, model, options, threads, runtime)
+    output, navigation = Output(out), options.site.navigation
+    method = {
+        "model": digest(model_file(model).read_bytes()),
+        "navigation": navigation and digest(navigation.read_bytes()),
+        **options.method,
+    }
+    with output.locked():
+        stems = output.claim([f for r in observer.recordings for f in r.files], method, overwrite)
+        with indexes.opened(output.index, writable=True) as index:
+            Survey(observer, output, index, stems).run()
+            return write_results(index, output, observer)
+
+
+class Survey:
+    """The index is saved every second, in whole frames, and ``frames.csv`` follows it."""
+
+    def __init__(
+        self, observer: Observer, output: Output, index: Index, stems: dict[Path, str]
+    ) -> None:
+        self.observer, self.output, self.index, self.stems = observer, output, index, stems
+        sonar = isinstance(observer.gauge, FishGauge)
+        self.pictures = Pictures(output, stems, observer.model.card, observer.options, sonar)
+        self.rows_written = 0
+
+    def run(self) -> None:
+        index, recordings = self.index, self.observer.recordings
+        index.lay_out(self.observer.gauge)
+        entries = [self._enter(recording) for recording in recordings]
+        left = [(r, entry) for r, entry in zip(recordings, entries, strict=True) if not entry.done]
+        if len(left) < len(recordings):
+            say(f"{len(recordings) - len(left)} of {len(recordings)} recordings are done already.")
+        tables.write_table(index, "frames", self.output.table("frames"))
+        self.rows_written = self._last_row()
+        with bar("Predicting", sum(recording.count for recording, _ in left)) as self.progress:
+            for recording, entry in left:
+                self._survey(recording, entry)
+
+    def _enter(self, recording: Recording) -> Entry:
+        files = [path.absolute() for path in recording.files]
+        place = files[0].parent if isinstance(recording, Stills) else files[0]
+        plan = [self.observer.options.extent, *(path.name for path in files)]
+        return self.index.enter(place, recording.path, self.stems[recording.files[0]], plan)
+
+    def _survey(self, recording: Recording, entry: Entry) -> None:
+        index, observer, facts = self.index, self.observer, entry.facts
+        last, start = self._bookmarks(entry)
+        if last >= 0:
+            say(f"Continuing {recording.path} after frame {last}")
+        facts["scales"] = observer.scales(recording, facts.get("scales", {}))
+        facts["duration_s"] = recording.duration_s
+        shown, saved = self.progress.n, monotonic()
+        with self.pictures.showing(recording, entry, last + 1) as show:
+            for observation in observer.observe(
+                recording, facts["scales"], start, self.pictures.write_files
+            ):
+                self.progress.update(shown + observation.frame + 1 - self.progress.n)
+                if observation.frame <= last:
+                    continue
+                self._note(observation, entry)
+                index.add(entry, observation)
+                show(observation)
+                if monotonic() > saved + SAVE_EVERY_S:
+                    self._save(entry)
+                    saved = monotonic()
+        if isinstance(observer.gauge, FishGauge) and not observer.options.every_s:
+            store_tracks(index, entry, observer.gauge)
+        self._save(entry, done=True)
+
+    def _note(self, observation: Observation, entry: Entry) -> None:
+        """The recording's geometry, from its first frame that can be read."""
+        gauge = self.observer.gauge
+        if observation.scale and "shape" not in entry.facts:
+            entry.facts["shape"] = observation.input_shape
+            if isinstance(gauge, FishGauge):
+                entry.facts["pixel_size"] = gauge.pixel_size(observation)
+                entry.facts["sonar_pixel"] = gauge.sonar_pixel(observation)
+
+    def _bookmarks(self, entry: Entry) -> tuple[int, int]:
+        """The last frame that is done, and the frame to look from."""
+        latest = (
+            "SELECT frame, time_s FROM frames WHERE recording = ? {} ORDER BY frame DESC LIMIT 1"
         )
-        try:
-            done = pool.map(partial(_predict_still, model, output, options), stills, stems, scales)
-            for row in track(done, "Predicting", len(stills)):
-                table.writerow(map(cell, _cells(row, shares, output, options)))
-                rows.append(row)
-        finally:
-            pool.shutdown(cancel_futures=True)
-    return rows
+        last, time_s = self.index.one(latest.format(""), entry.id) or (-1, None)
+        if time_s is None:
+            return last, last + 1
+        lead_in = self.index.one(latest.format("AND time_s <= ?"), entry.id, time_s - LEAD_IN_S)
+        return last, lead_in[0] if lead_in else 0
 
+    def _save(self, entry: Entry, done: bool = False) -> None:
+        self.pictures.store_key_frames(self.index, entry)
+        self.index.update(entry, done)
+        self.index.commit()
+        tables.append_frames(self.index, self.output.table("frames"), self.rows_written)
+        self.rows_written = self._last_row()
 
-def _check_one_is_readable(stills: list[Still], model: Model) -> None:
-    """So that a job that can do nothing leaves ``--out`` as it was."""
-    faults = []
-    for still in stills:
-        try:
-            read_image(still.path, model.card.channels)
-        except ShallowsError as error:
-            faults.append(error)
-        else:
-            return
-    raise faults[0]
-
-
-def _recording(still: Still) -> Hashable:
-    """Images of one size in one folder."""
-    try:
-        return still.path.parent, read_header(still.path).sides
-    except ShallowsError:
-        return still.path
-
-
-def _predict_still(
-    model: Model, output: Output, options: Options, still: Still, stem: str, scale: float
-) -> Row:
-    legend = model.card.legend
-    try:
-        picture = read_image(still.path, model.card.channels)
-        mask, _, status = model.predict(picture.pixels, scale, options.smooth)
-    except ShallowsError as error:
-        return Row(still, stem, f"unreadable: {error}")
-    if picture.transparent is not None:
-        if picture.transparent.all():
-            return Row(still, stem, "transparent")
-        mask[picture.transparent] = IGNORE
-    if options.masks:
-        write_mask(output.mask(stem), mask, legend.colours)
-    if options.overlays:
-        write_image(output.overlay(stem), overlay(picture.pixels, mask, legend.colours))
-    if options.check and status != "ok":
-        return Row(still, stem, status, scale=scale)
-    return Row(still, stem, "ok", concentrations(mask, legend), scale)
-
-
-def _cells(row: Row, shares: list[str], output: Output, options: Options) -> list[object]:
-    still, measured = row.still, row.status == "ok"
-    percentages = [round(row.percentages[name], 4) if measured else "" for name in shares]
-    mask = (
-        output.mask(row.stem).relative_to(output.path).as_posix()
-        if row.scale and options.masks
-        else ""
-    )
-    return [str(still.path), still.frame, "", row.status, *percentages, row.scale, mask]
+    def _last_row(self) -> int:
+        return self.index.one("SELECT max(rowid) FROM frames")[0] or 0

@@ -1,56 +1,82 @@
-"""The user's inputs as a list of stills."""
+"""The user's inputs as recordings."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from shallows.errors import ShallowsError, some_of
-from shallows.media.images import list_images
+from shallows.media.frames import Frame, Moment, Recording, Wanted, damaged, every_frame
+from shallows.media.images import SUFFIXES, list_files
+from shallows.media.opening import is_recording, open_recording
+from shallows.media.stills import Stills
 from shallows.progress import say
 
 MANIFEST = "survey.json"
-CAMERA_FILES_NOT_READ = {
-    ".heic",
-    ".heif",
-    ".avif",
-    ".dng",
-    ".cr2",
-    ".cr3",
-    ".nef",
-    ".arw",
-    ".mp4",
-    ".mov",
-    ".avi",
-}
+CAMERA_FILES_NOT_READ = {".heic", ".heif", ".avif", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
 
 
-@dataclass(frozen=True)
-class Still:
+@dataclass
+class Unreadable:
+    """A file that cannot be opened, as a recording of one frame that says so."""
+
     path: Path
-    frame: int
-    """Its place in its folder; 0 for a file named on its own."""
+    files: list[Path]
+    reason: str
+    count: int = 1
+    duration_s: float | None = None
+
+    def frames(self, wanted: Wanted = every_frame) -> Iterator[Frame]:
+        return (frame for frame in self.probes() if wanted(frame.moment))
+
+    def probes(self) -> list[Frame]:
+        return [damaged(self.path, Moment(0), self.reason)]
+
+    def facts(self) -> dict[str, Any]:
+        raise ShallowsError(self.reason)
 
 
-def find_stills(inputs: list[Path]) -> list[Still]:
-    found: dict[Path, Still] = {}
-    for given in inputs:
-        for frame, path in enumerate(_images_of(given)):
-            found.setdefault(path.absolute(), Still(path, frame))
-    return list(found.values())
+def find_recordings(
+    inputs: list[Path], seconds_per_frame: float | None, threads: int
+) -> list[Recording]:
+    """Each video and sonar file is one, and so are the stills of each folder."""
+    files = {path.absolute(): path for given in inputs for path in _files_of(given)}
+    groups: dict[Path, list[Path]] = defaultdict(list)
+    for absolute, path in files.items():
+        groups[absolute if is_recording(path) else absolute.parent].append(path)
+    return [
+        _opened(paths[0], seconds_per_frame, threads)
+        if key in files
+        else Stills(paths, seconds_per_frame)
+        for key, paths in groups.items()
+    ]
 
 
-def _images_of(given: Path) -> list[Path]:
+def _opened(path: Path, seconds_per_frame: float | None, threads: int) -> Recording:
+    try:
+        return open_recording(path, seconds_per_frame, threads)
+    except (ShallowsError, OSError) as error:
+        return Unreadable(path, [path], str(error))
+
+
+def _files_of(given: Path) -> list[Path]:
     """Below a folder, the masks of labelled folders and earlier results are not inputs."""
     if given.is_file():
         return [given]
     if not given.is_dir():
         raise ShallowsError(f"there is no file or folder {given}")
-    drawn = {m.with_name(name) for m in given.rglob(MANIFEST) for name in ("masks", "overlays")}
+    below = list_files(given)
+    drawn = {
+        p.with_name(name) for p in below if p.name == MANIFEST for name in ("masks", "overlays")
+    }
     drawn |= {masks for masks in given.rglob("masks") if masks.with_name("images").is_dir()}
-    images = [path for path in list_images(given) if drawn.isdisjoint(path.parents)]
-    if others := [
-        p.name for p in given.rglob("[!.]*") if p.suffix.lower() in CAMERA_FILES_NOT_READ
-    ]:
-        say(f"Left out {some_of(sorted(others), 3)}: only JPEG, PNG, TIFF, BMP and WebP are read")
-    if not images:
-        raise ShallowsError(f"there are no JPEG, PNG, TIFF, BMP or WebP images in {given}")
-    return images
+    below = [path for path in below if drawn.isdisjoint(path.parents)]
+    if others := [path.name for path in below if path.suffix.lower() in CAMERA_FILES_NOT_READ]:
+        say(
+            f"Left out {some_of(others, 3)}: of images, only JPEG, PNG, TIFF, BMP and WebP are read"
+        )
+    found = [path for path in below if path.suffix.lower() in SUFFIXES or is_recording(path)]
+    if not found:
+        raise ShallowsError(f"there are no images, videos or sonar recordings in {given}")
+    return found

@@ -39,6 +39,7 @@ def untrained(settings: Settings, channels: int, download: bool = True) -> Train
         camera_scale=data.camera_scale,
         output_stride=segmenter.output_stride,
         auto_scale=data.auto_scale,
+        sonar=data.sonar,
         fold=data.fold,
     )
     return Trained(segmenter, card, spec.target, spec.options)

@@ -1,0 +1,87 @@
+"""What every reader gives: a recording, and its frames."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from math import floor
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn, Protocol
+
+from shallows.errors import ShallowsError
+from shallows.media.fan import Fan
+from shallows.media.images import Picture
+from shallows.media.resizing import Shape
+
+PROBES = 5
+"""How many frames of a recording stand for it, where one choice is made for all."""
+CLOCK_JITTER_S = 1e-3
+
+
+class Moment(NamedTuple):
+    """A frame's place in its recording. Times count from the first frame."""
+
+    number: int
+    time_s: float | None = None
+    before_s: float | None = None
+    """The time of the frame before it."""
+
+    def starts(self, period_s: float, offset_s: float = 0) -> bool:
+        """Whether it is the first frame at or after a multiple of the period, plus the offset."""
+        if self.time_s is None or self.before_s is None:
+            return not offset_s
+        now, before = (
+            floor((time - offset_s + CLOCK_JITTER_S) / period_s)
+            for time in (self.time_s, self.before_s)
+        )
+        return now != before
+
+
+Wanted = Callable[[Moment], bool]
+
+
+def every_frame(moment: Moment) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Frame:
+    source: Path
+    moment: Moment
+    shape: Shape
+    """Of the input. For a still, before EXIF turns it."""
+    read: Callable[[int, float], Picture]
+    """Takes the channels and the scale wanted; a reader that can, reduces the picture at once.
+
+    It raises ``ShallowsError`` for a damaged frame, and may be called from any thread.
+    """
+    taken_at: datetime | None = None
+    fan: Fan | None = None
+
+
+class Recording(Protocol):
+    """A video, a sonar file, or the stills of one folder."""
+
+    path: Path
+    files: list[Path]
+    count: int
+    """Of frames; a video's may be an estimate."""
+    duration_s: float | None
+
+    def frames(self, wanted: Wanted = every_frame) -> Iterator[Frame]: ...
+
+    def probes(self) -> list[Frame]:
+        """Frames from all through it, which cost nothing until they are read."""
+
+    def facts(self) -> dict[str, Any]: ...
+
+
+def damaged(source: Path, moment: Moment, reason: str) -> Frame:
+    def read(channels: int, scale: float) -> NoReturn:
+        raise ShallowsError(reason)
+
+    return Frame(source, moment, (0, 0), read)
+
+
+def spread(count: int, picks: int = PROBES) -> list[int]:
+    """Up to ``picks`` places among ``count``, the first and the last included."""
+    return sorted({round(i * (count - 1) / (picks - 1)) for i in range(picks)}) if count else []

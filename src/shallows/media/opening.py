@@ -1,0 +1,51 @@
+"""A file to the reader of its format."""
+
+from pathlib import Path
+
+from shallows.errors import ShallowsError
+from shallows.media import aris, oculus
+from shallows.media.frames import Recording
+from shallows.media.pings import Pings
+
+VIDEO_SUFFIXES = {
+    ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv",
+}  # fmt: skip
+SONAR_SUFFIXES = {".aris", ".ddf", ".oculus"}
+DIDSON = "a DIDSON .ddf file, which is not read; export it as video"
+OCULUS_LOG = (
+    "an .oculus log container, which is not read; export it as video, or record bare ping messages"
+)
+# No real file of these was to hand to check a reader against.
+REFUSED = {b"DDF\x03": DIDSON, b"DDF\x04": DIDSON, b"\x44\x33\x22\x11": OCULUS_LOG}
+
+
+def is_recording(path: Path) -> bool:
+    """By its suffix. Ping streams have none of their own, so theirs are told by their first bytes."""
+    suffix = path.suffix.lower()
+    return suffix in VIDEO_SUFFIXES | SONAR_SUFFIXES or (
+        suffix in ("", ".raw", ".bin", ".dat")
+        and path.is_file()
+        and _start(path).startswith(oculus.MAGIC)
+    )
+
+
+def open_recording(
+    path: Path, seconds_per_frame: float | None = None, threads: int = 1
+) -> Recording:
+    """A video or a sonar file. ``seconds_per_frame`` replaces the times that it holds."""
+    start, suffix = _start(path), path.suffix.lower()
+    if start == aris.MAGIC:
+        return Pings(path, "aris", aris.scan, seconds_per_frame)
+    if start.startswith(oculus.MAGIC):
+        return Pings(path, "oculus", oculus.scan, seconds_per_frame)
+    if start in REFUSED or suffix in SONAR_SUFFIXES:
+        by_suffix = {".ddf": DIDSON, ".oculus": OCULUS_LOG}.get(suffix, "not an ARIS recording")
+        raise ShallowsError(f"{path} is {REFUSED.get(start, by_suffix)}")
+    from shallows.media.video import Video
+
+    return Video(path, threads, seconds_per_frame)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)

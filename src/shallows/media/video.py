@@ -1,0 +1,240 @@
+"""Video files as recordings: each frame under its own timestamp, upright."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+from shallows.errors import ShallowsError
+from shallows.media.frames import PROBES, Frame, Moment, Wanted, damaged, every_frame
+from shallows.media.images import Picture
+from shallows.media.resizing import scaled
+from shallows.media.video_pixels import to_pixels
+
+# Plain containers only: a playlist under a video's name would open other files, or addresses.
+OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,asf", "protocol_whitelist": "file"}
+OPTIONS["skip_frame"] = "all"  # Or opening would decode several frames, and throw them away.
+MAX_PIXELS = 8192 * 8192
+MAX_GROUP = 600
+"""Packets held at once, for streams with few key frames."""
+MAX_DECODERS = 4
+LIGHT_BITS_S = 45e6
+ROUGH_ABOVE_PIXELS = 4_000_000
+"""In such video, frames that no other depends on are not deblocked: reduction hides that."""
+
+
+@dataclass
+class Group:
+    """A key frame and the frames that depend on it."""
+
+    packets: list[Any] = field(default_factory=list)
+    """In decoding order."""
+    moments: dict[int, Moment] = field(default_factory=dict)
+    """By timestamp, in display order."""
+
+
+class Video:
+    def __init__(
+        self, path: Path, threads: int = 1, seconds_per_frame: float | None = None
+    ) -> None:
+        self.path, self.files = path, [path]
+        self._seconds_per_frame = seconds_per_frame
+        with self._opened() as (container, stream):
+            first = _next_frame(container, stream)
+            if first is None:
+                raise ShallowsError(f"{path} holds no frame that can be decoded")
+            self._turns = round(first.rotation / 90) % 4
+            self._stored = first.height, round(first.width * (stream.sample_aspect_ratio or 1))
+            self.shape = self._stored[::-1] if self._turns % 2 else self._stored
+            self.fps = float(stream.average_rate or stream.guessed_rate or 25)
+            whole_s = container.duration and container.duration / av.time_base
+            self._played_s = float(
+                stream.duration * stream.time_base if stream.duration else whole_s or 0
+            )
+            self.count: int = stream.frames or round(self._played_s * self.fps)
+            self.duration_s = (
+                self.count * seconds_per_frame if seconds_per_frame else self._played_s or None
+            )
+            # Decoding on two threads costs a quarter more in all, so it is kept for heavy video.
+            light = stream.codec_context.name == "h264" and (container.bit_rate or 0) < LIGHT_BITS_S
+            self._threads = min(max(1, threads // 2) if light else threads, MAX_DECODERS)
+            self._codec = stream.codec_context.name
+            # AVI stamps packets in decoding order, so there a stamp does not name its frame.
+            self._stamped = container.format.name != "avi" or not stream.codec_context.has_b_frames
+
+    def frames(self, wanted: Wanted = every_frame) -> Iterator[Frame]:
+        return (frame for frame in self._at_least(wanted) if wanted(frame.moment))
+
+    def _at_least(self, wanted: Wanted) -> Iterator[Frame]:
+        """A group is decoded only as far as its last wanted frame."""
+        last = Moment(-1)
+        with self._opened(self._threads) as (container, stream):
+            due: deque[tuple[int, Moment]] = deque()
+            unfed: list[Any] = []
+            for group in _groups(container, stream, self._seconds_per_frame):
+                chosen = {stamp: m for stamp, m in group.moments.items() if wanted(m)}
+                last = next(reversed(group.moments.values()), last)
+                packets = group.packets
+                # In an open group, the first frames also depend on the group before.
+                if chosen and (not packets[0].is_keyframe or min(chosen) < _stamp(packets[0])):
+                    packets = unfed + packets
+                elif unfed:
+                    yield from self._drained(stream, due)
+                if not self._stamped and chosen:
+                    due.extend(group.moments.items())
+                    needed = len(packets)
+                else:
+                    due.extend(chosen.items())
+                    needed = max(
+                        (n + 1 for n, p in enumerate(packets) if _stamp(p) in chosen), default=0
+                    )
+                for packet in packets[:needed]:
+                    yield from self._matched(_decoded(stream, packet), due)
+                unfed = packets[needed:]
+            yield from self._drained(stream, due)
+        end_s = last.time_s or 0
+        gap_s = max(1 / self.fps, end_s - (last.before_s or 0))
+        # Neither figure tells alone: an edit list lowers the count, and a sound track may run on.
+        if last.number + 1 < self.count and end_s + gap_s + 0.25 < (self.duration_s or 0):
+            reason = f"{self.path} is cut short, at {end_s:.1f} s of {self.duration_s:.1f} s"
+            yield damaged(self.path, Moment(last.number + 1), reason)
+
+    def probes(self) -> list[Frame]:
+        return [
+            Frame(self.path, Moment(n), self.shape, partial(self._probe, n / PROBES))
+            for n in range(PROBES)
+        ]
+
+    def facts(self) -> dict[str, Any]:
+        with self._opened() as (container, stream):
+            count = sum(len(group.moments) for group in _groups(container, stream))
+        size = {"width": self.shape[1], "height": self.shape[0]}
+        pace = {"fps": self.fps, "duration_s": self.duration_s}
+        return {"kind": "video", "frames": count, **size, **pace, "codec": self._codec}
+
+    @contextmanager
+    def _opened(self, threads: int = 1) -> Iterator[tuple[InputContainer, Any]]:
+        try:
+            container = av.open(
+                str(self.path.absolute()), options=OPTIONS, metadata_errors="ignore"
+            )
+        except av.FFmpegError as error:
+            raise ShallowsError(
+                f"{self.path} is not a whole MP4, MOV, MKV, WebM, AVI or MPEG video"
+            ) from error
+        with container:
+            stream: Any = container.streams.best("video")
+            if stream is None or stream.codec_context is None:
+                raise ShallowsError(f"{self.path} holds no video that can be decoded")
+            if stream.width * stream.height > MAX_PIXELS:
+                raise ShallowsError(
+                    f"{self.path} has frames of over {MAX_PIXELS // 10**6} megapixels"
+                )
+            stream.thread_type, stream.thread_count = "FRAME", threads
+            if stream.width * stream.height > ROUGH_ABOVE_PIXELS:
+                stream.codec_context.options = {"skip_loop_filter": "noref"}
+            yield container, stream
+
+    def _matched(self, decoded: list[Any], due: deque[tuple[int, Moment]]) -> Iterator[Frame]:
+        """Those of ``decoded`` that are due. A frame that the decoder passed over is lost."""
+        for picture in decoded:
+            while due and self._stamped and due[0][0] < _stamp(picture):
+                yield self._lost(due.popleft()[1])
+            if due and (not self._stamped or due[0][0] == _stamp(picture)):
+                moment = due.popleft()[1]
+                read = partial(self._read, picture)
+                yield (
+                    self._lost(moment)
+                    if picture.is_corrupt
+                    else Frame(self.path, moment, self.shape, read)
+                )
+
+    def _drained(self, stream: Any, due: deque[tuple[int, Moment]]) -> Iterator[Frame]:
+        yield from self._matched(_decoded(stream, None), due)
+        stream.codec_context.flush_buffers()
+        while due:
+            yield self._lost(due.popleft()[1])
+
+    def _lost(self, moment: Moment) -> Frame:
+        return damaged(self.path, moment, "the frame is damaged")
+
+    def _read(self, decoded: Any, channels: int, scale: float) -> Picture:
+        pixels = to_pixels(decoded, scaled(self._stored, min(scale, 1)), channels, self._turns)
+        return Picture(pixels, input_shape=self.shape)
+
+    def _probe(self, share: float, channels: int, scale: float) -> Picture:
+        """The key frame before that share of the video."""
+        with self._opened() as (container, stream), suppress(av.FFmpegError):
+            if share:
+                ahead = int(share * self._played_s / stream.time_base)
+                container.seek((stream.start_time or 0) + ahead, stream=stream)
+            if decoded := _next_frame(container, stream):
+                return self._read(decoded, channels, scale)
+        raise ShallowsError(f"{self.path} is damaged")
+
+
+def _stamp(item: Any) -> Any:
+    """Of a packet or a decoded frame, in the stream's ticks."""
+    return item.pts if item.pts is not None else item.dts or 0
+
+
+def _packets(container: InputContainer) -> Iterator[Any]:
+    """Up to the end, or to where the container is damaged."""
+    with suppress(av.FFmpegError):
+        yield from (p for p in container.demux(container.streams.best("video")) if p.size)
+
+
+def _decoded(stream: Any, packet: Any) -> list[Any]:
+    try:
+        return stream.codec_context.decode(packet)
+    except av.FFmpegError:
+        return []
+
+
+def _next_frame(container: InputContainer, stream: Any) -> Any:
+    """The next key frame that decodes. Draining gets it out without those that follow."""
+    for packet in (packet for packet in _packets(container) if packet.is_keyframe):
+        if packet.is_discard:  # An edit cut it off, and the decoder would drop it.
+            packet = av.Packet(bytes(packet))
+        if frames := _decoded(stream, packet) + _decoded(stream, None):
+            return frames[0]
+        stream.codec_context.flush_buffers()
+    return None
+
+
+def _groups(
+    container: InputContainer, stream: Any, seconds_per_frame: float | None = None
+) -> Iterator[Group]:
+    number, start, before = 0, None, None
+    for packets in _split_at_key_frames(_packets(container)):
+        group = Group(packets)
+        # Discarded packets are those that an edit cut off; later frames still need them.
+        for stamp in sorted({_stamp(packet) for packet in packets if not packet.is_discard}):
+            start = stamp if start is None else start
+            time_s = (
+                number * seconds_per_frame
+                if seconds_per_frame
+                else float((stamp - start) * stream.time_base)
+            )
+            group.moments[stamp] = Moment(number, time_s, before)
+            number, before = number + 1, time_s
+        yield group
+
+
+def _split_at_key_frames(packets: Iterator[Any]) -> Iterator[list[Any]]:
+    held: list[Any] = []
+    for packet in packets:
+        # A long group is cut at a packet that is displayed after all those before it.
+        may_cut = len(held) >= MAX_GROUP and _stamp(packet) > max(map(_stamp, held))
+        if held and (packet.is_keyframe or may_cut):
+            yield held
+            held = []
+        held.append(packet)
+    if held:
+        yield held

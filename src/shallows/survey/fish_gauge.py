@@ -1,0 +1,139 @@
+"""A sonar's frames to detections and schools, and a column of the echogram."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from shallows.card import Card
+from shallows.errors import ShallowsError
+from shallows.measure.concentration import concentrations
+from shallows.measure.detections import MAX_TARGETS, Targets, find_schools, find_targets
+from shallows.measure.navigation import read_navigation
+from shallows.measure.site import Site
+from shallows.media.resizing import Shape
+from shallows.survey.observation import Observation, Row
+
+ECHO_RANGES, ECHO_BEARINGS = 160, 256
+BOX = ["left_px", "top_px", "width_px", "height_px"]
+
+
+class FishGauge:
+    """Every class but the first is a target. ``unit`` is ``m`` if all recordings have a scale."""
+
+    def __init__(self, card: Card, site: Site, unit: str) -> None:
+        if site.control_points or site.camera or site.anchor_ice:
+            raise ShallowsError("a sonar's site file takes no camera, control_points or anchor_ice")
+        if (site.navigation or site.min_length_m) and unit != "m":
+            raise ShallowsError(
+                "for sonar video, navigation and min_length_m also need metres_per_pixel"
+            )
+        self.legend, self.site, self.unit = card.legend, site, unit
+        self.echo_channel = int(card.sonar == "fixed")
+        self.navigation = read_navigation(site.navigation) if site.navigation else None
+        self.columns = [*(f"{name}_pct" for name in card.legend.shares), "targets", "schools"]
+        self.place = ["x_px", "y_px", f"range_{unit}", "bearing_deg"]
+        self.place += ["latitude", "longitude"] if self.navigation else []
+        self.tables = {
+            "detections": ["class", f"length_{unit}", *self.place, *BOX, "school", "track"],
+            "schools": ["school", "fish", f"extent_{unit}", f"median_length_{unit}", *self.place],
+            "echoes": ["levels"],
+            "tracks": [
+                "track",
+                "class",
+                "last_frame",
+                "detections",
+                f"median_length_{unit}",
+                f"speed_{unit}_s",
+                "crossing",
+                "direction",
+                *self.place,
+            ],
+        }
+
+    def measure(self, observation: Observation) -> None:
+        mask, site = observation.mask, self.site
+        assert mask is not None
+        pixel = self.pixel_size(observation)
+        targets = find_targets(mask)
+        targets = targets.where(targets.lengths * pixel >= (site.min_length_m or 0))
+        shares = concentrations(mask, self.legend)
+        if shares is None or len(targets) > MAX_TARGETS:
+            observation.set_aside("transparent" if shares is None else "too_many_targets")
+            return
+        schools = find_schools(targets, site.school_gap_lengths, site.school_least_fish)
+        school_of = {member: n for n, school in enumerate(schools, 1) for member in school.tolist()}
+        observation.values = {f"{name}_pct": share for name, share in shares.items()}
+        observation.values |= {"targets": len(targets), "schools": len(schools)}
+        observation.tables = {
+            "detections": [
+                {
+                    "class": self.legend.names[targets.ids[n]],
+                    f"length_{self.unit}": float(targets.lengths[n] * pixel),
+                    **place,
+                    **dict(zip(BOX, targets.boxes[n].tolist(), strict=True)),
+                    "school": school_of.get(n),
+                }
+                for n, place in enumerate(self._places(targets.centres, observation))
+            ],
+            "schools": [
+                self._school(n, targets.where(s), observation) for n, s in enumerate(schools, 1)
+            ],
+            "echoes": [{"levels": self._echo(observation)}],
+        }
+
+    def follow(self, observations: Iterator[Observation]) -> Iterator[Observation]:
+        """Tracks are made from the index once a recording is whole, so that a survey can resume."""
+        return observations
+
+    def pixel_size(self, observation: Observation) -> float:
+        fan = observation.fan
+        return fan.metres_per_pixel if fan and self.unit == "m" else self.site.metres_per_pixel or 1
+
+    def sonar_pixel(self, observation: Observation) -> tuple[float, float] | None:
+        return observation.fan.sonar_pixel if observation.fan else self.site.sonar_pixel
+
+    def _places(self, centres: NDArray[Any], observation: Observation) -> list[Row]:
+        columns = list(centres.T)
+        if sonar := self.sonar_pixel(observation):
+            right, ahead = ((centres - sonar) * (1, -1) * self.pixel_size(observation)).T
+            columns += [np.hypot(right, ahead), np.degrees(np.arctan2(right, ahead))]
+            if self.navigation and observation.time_s is not None:
+                located = self.navigation.locate(observation.time_s, right, ahead)
+                columns += [] if located is None else list(located.T)
+        return [dict(zip(self.place, row, strict=False)) for row in np.stack(columns, 1).tolist()]
+
+    def _school(self, number: int, members: Targets, observation: Observation) -> Row:
+        pixel, length = self.pixel_size(observation), np.median(members.lengths)
+        widest = np.linalg.norm(members.centres[:, None] - members.centres, axis=2).max()
+        return {
+            "school": number,
+            "fish": len(members),
+            f"extent_{self.unit}": float((widest + length) * pixel),
+            f"median_length_{self.unit}": float(length * pixel),
+            **self._places(members.centres.mean(axis=0, keepdims=True), observation)[0],
+        }
+
+    def _echo(self, observation: Observation) -> bytes:
+        """The strongest echo at each range, the farthest first."""
+        assert observation.seen is not None
+        levels = cv2.blur(cv2.extractChannel(observation.seen, self.echo_channel), (5, 5))
+        if sonar := self.sonar_pixel(observation):
+            zoom = levels.shape[0] / observation.input_shape[0]
+            arcs = _arcs(levels.shape, sonar[0] * zoom, sonar[1] * zoom)
+            levels = cv2.remap(levels, arcs[0], arcs[1], cv2.INTER_NEAREST)
+        return cv2.resize(
+            levels.max(axis=1), (1, ECHO_RANGES), interpolation=cv2.INTER_AREA
+        ).tobytes()
+
+
+@lru_cache(maxsize=4)
+def _arcs(shape: Shape, x: float, y: float) -> NDArray[np.float32]:
+    """Places along arcs about the sonar, from the range of the picture's top edge to its bottom's."""
+    ranges = np.linspace(y, max(0, y - shape[0]), 2 * ECHO_RANGES)[:, None]
+    widest = np.arcsin(min(1, max(x, shape[1] - x) / max(y, 1)))
+    bearings = np.linspace(-widest, widest, ECHO_BEARINGS)
+    return np.array([x + ranges * np.sin(bearings), y - ranges * np.cos(bearings)], np.float32)

@@ -1,0 +1,143 @@
+"""A sonar survey's figures and plots."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from shallows.media.drawing import jpeg
+from shallows.pages.plots import Line, Plot, heat_map, histogram, lines
+from shallows.survey.fish_gauge import ECHO_RANGES, FishGauge
+from shallows.survey.index import Index
+from shallows.survey.summary import MOST_POINTS, Summary, figure, over_time, time_axis
+
+ECHO_COLUMNS = 1000
+LENGTH_BINS = 16
+COLOURS = ((0, 114, 178), (213, 94, 0))
+
+
+def add_fish(summary: Summary, index: Index, gauge: FishGauge, every_s: float | None) -> None:
+    entry, unit = summary.entry, gauge.unit
+    most, schooled = index.one(
+        "SELECT max(targets), total(schools > 0) FROM frames WHERE recording = ?", entry.id
+    )
+    summary.figures |= {"unit": unit, "most_targets": most, "frames_with_schools": int(schooled)}
+    summary.headlines.append(("most in a frame", f"{most}"))
+    if summary.figures["frames"] > 1:
+        summary.plots.append(_echogram(summary, index, unit))
+        label, xs, (targets,) = over_time(index, entry, ["targets"], "max")
+        summary.plots.append(
+            lines("In view", label, "Targets", xs, [Line("targets", targets, COLOURS[0])])
+        )
+    if every_s:
+        summary.notes.append("Tracks and counts need every frame, so with --every there are none.")
+    else:
+        _add_counts(summary, index, gauge)
+        _add_lengths(summary, index, unit)
+    if unit == "px":
+        summary.notes.append(
+            "No scale was given, so lengths are in pixels. metres_per_pixel in a site file gives metres."
+        )
+    if not entry.facts.get("sonar_pixel"):
+        summary.notes.append(
+            "Range and bearing need the sonar's place in the picture: sonar_pixel in a site file."
+        )
+
+
+def counts(index: Index, recording: int) -> list[Any]:
+    """Class, crossing, direction and number."""
+    query = (
+        "SELECT class, crossing, direction, count(*) FROM tracks"
+        " WHERE recording = ? AND crossing NOT NULL GROUP BY 1, 2"
+    )
+    return index.run(query, [recording]).fetchall()
+
+
+def _add_counts(summary: Summary, index: Index, gauge: FishGauge) -> None:
+    entry = summary.entry
+    column, ways = (
+        ("direction", ("upstream", "downstream"))
+        if gauge.site.flow
+        else ("crossing", ("right", "left"))
+    )
+    for name, kinds in {"crossing": ("right", "left"), column: ways}.items():
+        for way in kinds:
+            query = f"SELECT count(*) FROM tracks WHERE recording = ? AND {name} = ?"
+            summary.figures[way] = index.one(query, entry.id, way)[0]
+    summary.headlines += [(f"crossed {way}", f"{summary.figures[way]}") for way in ways]
+    if not sum(summary.figures[way] for way in ways):
+        return
+    label, x, end = _axis(index, entry.id)
+    xs = np.linspace(0, end, MOST_POINTS)
+    series = []
+    for way, colour in zip(ways, COLOURS, strict=True):
+        query = (
+            f"SELECT {x} FROM frames JOIN"
+            " (SELECT last_frame FROM tracks WHERE recording = ?1 AND {column} = ?2)"
+            f" ON frame = last_frame WHERE recording = ?1 AND {x} NOT NULL ORDER BY 1"
+        )
+        times = [time for (time,) in index.run(query, (entry.id, way))]
+        series.append(Line(way, np.searchsorted(times, xs, "right").tolist(), colour))
+    summary.plots.append(lines("Counted so far", label, "Crossings", xs.tolist(), series))
+
+
+def _add_lengths(summary: Summary, index: Index, unit: str) -> None:
+    query = f"SELECT median_length_{unit} FROM tracks WHERE recording = ?"
+    lengths = [length for (length,) in index.run(query, [summary.entry.id])]
+    median = float(np.median(lengths)) if lengths else None
+    summary.figures |= {"tracks": len(lengths), f"median_length_{unit}": median}
+    summary.headlines.append(("tracks", f"{len(lengths)}"))
+    if median:
+        summary.headlines.append(("median length", f"{figure(median)} {unit}"))
+        found, edges = np.histogram(lengths, LENGTH_BINS, (0, 1.05 * max(lengths)))
+        bars = list(zip(edges[:-1], edges[1:], found, strict=True))
+        summary.plots.append(
+            histogram(
+                "Lengths",
+                f"Median length of a track, {unit}",
+                "Tracks",
+                [("tracks", COLOURS[0], bars)],
+            )
+        )
+
+
+def _axis(index: Index, recording: int) -> tuple[str, str, float]:
+    label, x = time_axis(
+        index.one("SELECT max(time_s) FROM frames WHERE recording = ?", recording)[0]
+    )
+    return label, x, index.one(f"SELECT max({x}) FROM frames WHERE recording = ?", recording)[0]
+
+
+def _echogram(summary: Summary, index: Index, unit: str) -> Plot:
+    entry, frames = summary.entry, summary.figures["frames"]
+    width = min(ECHO_COLUMNS, frames)
+    columns = np.zeros((width, ECHO_RANGES), np.uint8)
+    query = (
+        "SELECT levels FROM frames LEFT JOIN echoes USING (recording, frame)"
+        " WHERE recording = ? ORDER BY frame"
+    )
+    for place, (levels,) in enumerate(index.run(query, [entry.id])):
+        column = columns[place * width // frames]
+        np.maximum(column, np.frombuffer(levels or b"\0", np.uint8), out=column)
+    low, high = np.percentile(columns, (20, 99.9))
+    stretched = ((columns.T - low) * 255 / max(1, high - low)).clip(0, 255).astype(np.uint8)
+    picture = cv2.resize(
+        stretched, (ECHO_COLUMNS, 2 * ECHO_RANGES), interpolation=cv2.INTER_NEAREST
+    )
+    coloured = np.ascontiguousarray(cv2.applyColorMap(picture, cv2.COLORMAP_INFERNO)[..., ::-1])
+    height, pixel, sonar = (
+        entry.facts["shape"][0],
+        entry.facts["pixel_size"],
+        entry.facts["sonar_pixel"],
+    )
+    far = sonar[1] if sonar else height
+    label, _, end = _axis(index, entry.id)
+    name = "Range" if sonar else "From the picture's bottom"
+    return heat_map(
+        "Echogram",
+        label,
+        f"{name}, {unit}",
+        (0, end),
+        (max(0, far - height) * pixel, far * pixel),
+        jpeg(coloured),
+    )

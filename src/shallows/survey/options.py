@@ -1,0 +1,41 @@
+"""What a survey is asked for."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from shallows.errors import ShallowsError
+from shallows.measure.site import Site
+from shallows.runtime.model import Scale
+
+
+@dataclass(frozen=True)
+class Options:
+    site: Site = field(default_factory=Site)
+    scale: Scale = None
+    smooth: str = "none"
+    every_s: float | None = None
+    detail_every_s: float = 2
+    """How often in a video pans and the profile are measured."""
+    check: bool = True
+    masks: bool = True
+    overlays: bool = True
+    video: bool = False
+    labels: Path | None = None
+
+    def __post_init__(self) -> None:
+        for name, seconds in (("every", self.every_s), ("detail-every", self.detail_every_s)):
+            if seconds is not None and not 1e-3 <= seconds <= 1e9:
+                raise ShallowsError(f"--{name} is a number of seconds above 0, not {seconds}")
+
+    @property
+    def method(self) -> dict[str, Any]:
+        """What decides the figures. Results of two methods never share a folder."""
+        site = self.site.model_dump(mode="json", exclude_defaults=True)
+        pace = {"every_s": self.every_s, "detail_every_s": self.detail_every_s}
+        return {"scale": self.scale, "smooth": self.smooth, **pace, "site": site}
+
+    @property
+    def extent(self) -> list[Any]:
+        """What decides only how much is measured and written."""
+        return [self.check, self.masks, self.overlays, self.video, str(self.labels)]
