@@ -3,7 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test format weights
+FIELD ?= .venv-field
+
+.PHONY: run test field format weights
 
 # Train on generated scenes, then predict on some that the model has not seen.
 run: $(INSTALLED)
@@ -13,12 +15,21 @@ run: $(INSTALLED)
 	$(BIN)/shallows predict outputs/demo/scenes --model outputs/demo --out outputs/demo/predictions
 	@echo "Report:" $(CURDIR)/outputs/demo/runs/*/report.html
 
-test: $(INSTALLED)
+test: $(INSTALLED) field
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# An install without PyTorch, for a small board: make field [FIELD=folder]
+field:
+	$(PYTHON) -m venv $(FIELD)
+	$(FIELD)/bin/python -m pip install --quiet --no-compile --only-binary :all: --requirement field.txt
+	$(FIELD)/bin/python -m pip install --quiet --no-compile --no-deps --force-reinstall .
+	$(FIELD)/bin/python -m pip uninstall --quiet --yes setuptools pip
+	rm -rf build $(FIELD)/lib/*/site-packages/cv2/data/*.xml $(FIELD)/lib/*/site-packages/numpy/*/tests
+	@echo "Installed $(FIELD)/bin/shallows"
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix .

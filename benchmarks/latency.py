@@ -18,7 +18,7 @@ from peers import race, settings_of
 import shallows
 from shallows.export.onnx_file import to_onnx
 from shallows.models.checkpoint import Trained
-from shallows.runtime.loading import open_onnx
+from shallows.runtime.on_onnx import open_onnx
 from shallows.timing import noise_image
 from shallows.training.start import untrained
 

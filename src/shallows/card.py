@@ -1,12 +1,14 @@
 """What travels with the weights, so that training and deployment cannot disagree."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, PositiveInt
 
+from shallows.errors import ShallowsError
 from shallows.familiarity import Familiar
 from shallows.legend import Legend
-from shallows.storage import FORMAT
+from shallows.storage import FORMAT, parse_record
 from shallows.values import Scale, Values
 
 METADATA_KEY = "shallows"
@@ -34,7 +36,8 @@ class Card(Values):
     familiar: Familiar | None = None
     fold: int | None = None
     inherited: list[str] = Field(default_factory=list)
-    """The digests of the images that trained the weights it was fine-tuned from."""
+    """The digests of the images that trained the weights it was fine-tuned from, and of
+    model-labelled ones."""
     splits: dict[str, str] = Field(default_factory=dict)
     """The split of every image of the dataset, by the digest of its file."""
 
@@ -44,3 +47,12 @@ class Card(Values):
             *self.inherited,
             *(image for image, split in self.splits.items() if split == "train"),
         }
+
+
+def read_card(stored: str | bytes | None, origin: Path) -> Card:
+    """From the metadata of an exported file."""
+    record = parse_record(stored or "{}", origin)
+    try:
+        return Card.parse(record)
+    except ShallowsError as error:
+        raise ShallowsError(f"{origin} is damaged: {error}") from error

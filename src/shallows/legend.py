@@ -47,6 +47,8 @@ class Legend(Values):
         for item in values:
             if isinstance(item, str) and not re.fullmatch("#[0-9a-f]{6}", item):
                 raise ValueError(f"'{item}' is neither a grey level nor a colour like '#ff8000'")
+            if isinstance(item, int) and not 0 <= item < 2**16:
+                raise ValueError(f"{item} is no grey level")
             if values.count(item) > 1:
                 raise ValueError(f"{item} stands for two classes (write a colour as '#rrggbb')")
         return classes

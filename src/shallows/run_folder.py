@@ -3,11 +3,13 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from shallows.arrays import Pixels
-from shallows.errors import ShallowsError, some_of
+from shallows.errors import ShallowsError, first_line, some_of
+from shallows.storage import versioned
 
 SHIPPED = ("river-ice",)
 
@@ -19,6 +21,14 @@ class RunFolder:
     @property
     def config(self) -> Path:
         return self.path / "config.yaml"
+
+    def read_config(self) -> dict[str, Any]:
+        import yaml
+
+        try:
+            return versioned(yaml.safe_load(self.config.read_bytes()), self.config)
+        except yaml.YAMLError as error:
+            raise ShallowsError(f"{self.config} is damaged: {first_line(error)}") from error
 
     @property
     def progress(self) -> Path:

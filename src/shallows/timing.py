@@ -10,14 +10,19 @@ from shallows.arrays import Pixels
 
 
 def median_seconds(call: Callable[[], object], budget_s: float = 1, least: int = 3) -> float:
-    """After a warm-up: the median of ``least`` calls, or of as many as fit the budget."""
+    return median(call_times(call, budget_s, least))
+
+
+def call_times(call: Callable[[], object], budget_s: float, least: int) -> list[float]:
+    """After a warm-up: the seconds of ``least`` calls, or of as many as fit the budget."""
     for duration, minimum in ((budget_s / 4, 1), (budget_s, least)):
         times: list[float] = []
-        while len(times) < minimum or sum(times) < duration:
+        end = perf_counter() + duration
+        while len(times) < minimum or perf_counter() < end:
             began = perf_counter()
             call()
             times.append(perf_counter() - began)
-    return median(times)
+    return times
 
 
 def noise_image(size: tuple[int, int], channels: int) -> Pixels:

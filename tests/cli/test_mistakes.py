@@ -23,7 +23,7 @@ from PIL import Image
         (["sweep=snowgrid"], "did you mean 'snow_grid'"),
         (["data=alberta_sample"], "data.root=DIR"),
         (["data=alberta_sample", "data.root=no such, é"], "there is no folder no such, é"),
-        (["data=folder", "data.root=."], "data.classes="),
+        (["data=folder"], "data.classes="),
         (["data.root=."], "needs data=folder"),
         (["init=nowhere"], "there is no model nowhere"),
         (["model=smp", "model.encoder=resnet81"], "did you mean 'resnet"),
@@ -46,7 +46,7 @@ def test_train_names_the_mistake(refused, tmp_path, words, message):
         ),
         (
             lambda path: Image.new("L", (9, 9)).save(path),
-            "test_001.png is 9x9 but its image is 64x48",
+            "test_001.png is 9x9 but its image, upright, is 64x48",
         ),
         (lambda path: path.write_text("x"), "test_001.png is not a JPEG"),
     ],

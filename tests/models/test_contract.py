@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from shallows.export.onnx_file import to_onnx
-from shallows.runtime.loading import open_onnx
+from shallows.runtime.on_onnx import open_onnx
 from shallows.training.start import untrained
 
 MODELS = sorted(

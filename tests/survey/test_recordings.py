@@ -123,7 +123,8 @@ def test_a_killed_survey_keeps_its_rows(cli, spawn, table, tmp_path):
         tmp_path / "a.mp4",
         "--out",
         tmp_path / "out",
-        "--scale", "3",
+        "--scale",
+        "3",
         "--no-masks",
         "--no-check",
     ]
@@ -210,3 +211,16 @@ def test_drift_of_a_window_moving_over_real_frames(real, tmp_path):
         write_film(tmp_path / "a.mp4", film, 15)
         speeds = [o.values["drift_px_s"] for o in shallows.observe(tmp_path / "a.mp4", scale=1)]
         assert speeds == pytest.approx([15 * step] * 15, rel=0.03)
+
+
+def test_a_query_gives_recording_and_time(cli, surveyed, table):
+    rows = table(surveyed)
+    bound = np.median(column(rows, "anchor_pct")) + 1e-3
+    runs = json.loads(
+        cli("query", surveyed, f"Anchor ice above {bound:f}% and drift > 1", "--json").out
+    )
+    frames = [frame for run in runs for frame in range(run["frame"], run["last_frame"] + 1)]
+    assert frames == [int(row["frame"]) for row in rows if float(row["anchor_pct"]) > bound]
+    assert runs[0]["source"].endswith("river.mp4") and runs[0]["time_s"] == pytest.approx(
+        frames[0] / 30
+    )

@@ -1,5 +1,6 @@
 # The keys that every dataset has.
 root: null
+model_labelled: null  # a folder from predict --labels, to train on as well
 classes: null  # each name, in id order, with its mask value: {water: 0, anchor: 128, frazil: 255}
 ignore: null  # a mask value that counts for nothing
 snap: false  # round other mask values to the nearest class

@@ -7,11 +7,25 @@ from typing import Annotated
 import typer
 
 from shallows import __version__
-from shallows.cli import dashboard, evaluate, generate, info, predict, profile, report, train
+from shallows.cli import (
+    benchmark,
+    check,
+    dashboard,
+    evaluate,
+    export,
+    generate,
+    info,
+    predict,
+    profile,
+    query,
+    report,
+    train,
+)
 from shallows.errors import ShallowsError
+from shallows.extras import missing
 
 app = typer.Typer(
-    help="Train, compare and deploy tiny segmentation networks for river ice.",
+    help="Train, compare and deploy tiny segmentation networks for river ice and sonar.",
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -20,7 +34,11 @@ app = typer.Typer(
 for command in (
     train.train,
     predict.predict,
+    query.query,
     evaluate.evaluate,
+    check.check,
+    export.export,
+    benchmark.benchmark,
     info.info,
     profile.profile,
     report.report,
@@ -46,5 +64,9 @@ def main() -> None:
         sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
     except typer.TyperException as error:
         sys.exit(f"error: {error.format_message()} (see --help)")
+    except ModuleNotFoundError as error:
+        sys.exit(f"error: {missing(error)}")
+    except MemoryError:
+        sys.exit("error: out of memory; use smaller inputs, a smaller --scale, or fewer --threads")
     except (ShallowsError, OSError) as error:
         sys.exit(f"error: {' '.join(str(error).splitlines())}")

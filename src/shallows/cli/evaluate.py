@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from shallows.cli.options import MODEL_HELP, Json, Scale, Smooth, Smoothing, Threads, parse_scale
+from shallows.cli.options import (
+    MODEL_HELP,
+    Classes,
+    Ignore,
+    Json,
+    Runtime,
+    Scale,
+    Smooth,
+    Smoothing,
+    Threads,
+    parse_legend,
+    parse_scale,
+)
 
 
 class Split(StrEnum):
@@ -29,7 +41,10 @@ def evaluate(
     ] = "none",
     scale: Scale = None,
     smooth: Smooth = Smoothing.none,
+    classes: Classes = None,
+    ignore: Ignore = None,
     as_json: Json = False,
+    runtime: Runtime = None,
     threads: Threads = None,
 ) -> None:
     """Score a model against labelled images."""
@@ -40,8 +55,11 @@ def evaluate(
     from shallows.scoring import evaluation, labelled
 
     condition = Condition.parse({"snow": snow, "shift": shift, "smooth": smooth.value})
-    loaded = shallows.load(model, threads)
-    name, entries, folder = labelled.frames_to_score(data, loaded.card, split and split.value)
+    loaded = shallows.load(model, threads, runtime and runtime.value)
+    legend = parse_legend(classes, ignore, loaded.card.legend)
+    name, entries, folder = labelled.frames_to_score(
+        data, loaded.card, split and split.value, legend
+    )
     scores = evaluation.evaluate(loaded, entries, condition, parse_scale(scale), folder)
     if seen := labelled.trained_on(entries, loaded.card):
         say(f"The model was trained on {seen} of these {len(entries)} images, which flatters it.")

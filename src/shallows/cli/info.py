@@ -40,7 +40,7 @@ def _recording(path: Path) -> dict[str, Any] | None:
 
 def _model(name: str) -> dict[str, Any]:
     from shallows.run_folder import RunFolder
-    from shallows.runtime.loading import load, model_file
+    from shallows.runtime.loading import files_of, format_of, load, model_file
     from shallows.storage import read_record
 
     path = model_file(name)
@@ -48,7 +48,8 @@ def _model(name: str) -> dict[str, Any]:
     facts = {
         "kind": "model",
         "file": str(path),
-        "bytes": path.stat().st_size,
+        "runtime": format_of(path),
+        "bytes": sum(file.stat().st_size for file in files_of(path)),
         "checks_frames": card.familiar is not None,
         "classes": card.legend.names,
         "colours": [f"#{bytes(colour).hex()}" for colour in card.legend.colours],

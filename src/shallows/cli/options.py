@@ -2,11 +2,14 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from shallows.errors import ShallowsError
+
+if TYPE_CHECKING:
+    from shallows.legend import Legend
 
 Overrides = Annotated[
     list[str] | None, typer.Argument(help="Hydra overrides: key=value.", show_default=False)
@@ -32,6 +35,33 @@ def parse_scale(text: str | None) -> float | Literal["auto"] | None:
         return None if text is None else "auto" if text.lower() == "auto" else float(text)
     except ValueError as error:
         raise ShallowsError(f"--scale is a number such as 0.35, or auto; not '{text}'") from error
+
+
+Size = Annotated[
+    tuple[int, int],
+    typer.Option(
+        min=16, max=4096, help="Height and width of the frame that is timed, and of a LiteRT file."
+    ),
+]
+Classes = Annotated[
+    str | None,
+    typer.Option(help="Names and mask values in id order: water:0,ice:255 or ice:#ff8000."),
+]
+Ignore = Annotated[str | None, typer.Option(help="A mask value that counts for nothing.")]
+
+
+def parse_legend(classes: str | None, ignore: str | None, default: "Legend | None") -> "Legend":
+    """``default``, with whatever is given in its place."""
+    from shallows.legend import Legend
+
+    def value(text: str) -> int | str:
+        return int(text) if text.strip().isdecimal() else text.strip(" '\"")
+
+    given = default.model_dump() if default else {}
+    if classes:
+        pairs = (pair.rpartition(":") for pair in classes.strip("{} ").split(","))
+        given["classes"] = {name.strip(): value(text) for name, _, text in pairs}
+    return Legend.parse(given | ({"ignore": value(ignore)} if ignore else {}))
 
 
 class RuntimeName(StrEnum):

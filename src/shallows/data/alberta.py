@@ -3,11 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from shallows.data.folder import by_stem, existing_root, pair_entry
+from shallows.data.folder import existing_root, pair_entry
+from shallows.data.pairing import Pair
 from shallows.data.samples import Entry
 from shallows.data.spec import DataSpec
 from shallows.errors import ShallowsError, some_of
 from shallows.legend import Legend
+from shallows.media.images import list_images
 
 # The lists of Sola & Scott (2022); the other 30 images train.
 VAL = {2, 4, 7, 19, 22, 23, 35, 39, 49, 50}
@@ -42,13 +44,13 @@ def list_download(root: Path, legend: Legend) -> list[Entry]:
             f"no images/img_1.tif with labels/ beside it below {root}; unpack the Alberta download"
             " there (the 25-frame sample is data=alberta_sample)"
         )
-    images, masks = (by_stem(folder) for folder in folders)
+    images, masks = ({path.stem: path for path in list_images(folder)} for folder in folders)
     for folder, files in zip(folders, (images, masks), strict=True):
         if missing := [f"img_{n}" for n in NUMBERS if f"img_{n}" not in files]:
             raise ShallowsError(f"{folder} lacks {some_of(missing)}; unpack the download again")
     return [
         replace(
-            pair_entry(f"img_{n}", images[f"img_{n}"], masks[f"img_{n}"], legend),
+            pair_entry(Pair(f"img_{n}", images[f"img_{n}"], masks[f"img_{n}"]), legend),
             split="val" if n in VAL else "test" if n in TEST else "train",
         )
         for n in NUMBERS

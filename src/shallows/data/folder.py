@@ -1,19 +1,22 @@
-"""A labelled folder: ``images/`` and ``masks/`` paired by stem, and optionally ``split.csv``."""
+"""A labelled folder: images with masks or polygons, and optionally ``split.csv``."""
 
-from collections.abc import Iterable
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
+from shallows.data.annotations import Annotation
 from shallows.data.masks import read_mask
-from shallows.data.samples import Entry, Sample
+from shallows.data.pairing import Pair, find_pairs
+from shallows.data.samples import SPLITS, Entry, Sample
 from shallows.data.spec import DataSpec
-from shallows.data.split_file import read_split_file
+from shallows.data.split_file import SPELLINGS, read_split_file
 from shallows.errors import ShallowsError, some_of
 from shallows.legend import IGNORE, Legend
-from shallows.media.images import list_images, read_header, read_image
+from shallows.media.images import Header, read_header, read_image
 from shallows.progress import say
 from shallows.storage import digest
 
@@ -31,61 +34,94 @@ def existing_root(root: Path | None) -> Path:
 
 
 def list_folder(root: Path, legend: Legend) -> list[Entry]:
-    images, masks = (by_stem(root / name) for name in ("images", "masks"))
-    if unlabelled := [path.name for stem, path in images.items() if stem not in masks]:
-        raise ShallowsError(
-            f"no mask in {root / 'masks'} for {some_of(unlabelled)}; add it or remove the image"
-        )
-    entries = [pair_entry(stem, path, masks[stem], legend) for stem, path in images.items()]
+    """What is wrong with a pair is kept in its entry, so that all faults can be told at once."""
+    pairs = find_pairs(root)
+    entries = [pair_entry(pair, legend) for pair in pairs]
     if turned := [
-        e.name for e in entries if e.header.turned and not read_header(masks[e.name]).turned
+        entry.name
+        for entry, pair in zip(entries, pairs, strict=True)
+        if entry.header.turned
+        and not (isinstance(pair.label, Path) and read_header(pair.label).turned)
     ]:
         say(
-            f"EXIF turns {some_of(turned)}: their masks must match the pictures as a viewer shows them."
+            f"EXIF turns {some_of(turned)}: their labels must match the pictures as a viewer shows them."
         )
-    if not (root / "split.csv").exists():
-        return entries
-    rows = read_split_file(root / "split.csv", list(images))
-    return [
-        replace(e, split=rows[e.name].split, group=rows[e.name].group or e.group) for e in entries
-    ]
+    split_file = next((path for path in root.iterdir() if path.name.lower() == "split.csv"), None)
+    if split_file:
+        return _split_by_file(entries, split_file)
+    named = [_named_split(pair) for pair in pairs]
+    if None not in named and {"train", "val"} <= set(named):
+        return [replace(entry, split=split) for entry, split in zip(entries, named, strict=True)]
+    return entries
 
 
-def by_stem(folder: Path) -> dict[str, Path]:
-    """The images below ``folder``, by their path in it less the suffix."""
-    if not folder.is_dir():
-        raise ShallowsError(
-            f"there is no folder {folder}; a labelled folder holds images/ and masks/"
-        )
-    found: dict[str, Path] = {}
-    for path in list_images(folder):
-        stem = path.relative_to(folder).with_suffix("").as_posix()
-        if found.setdefault(stem, path) != path:
-            raise ShallowsError(f"{found[stem]} and {path.name} share a stem; rename or remove one")
-    if not found:
-        raise ShallowsError(f"there are no images in {folder}")
-    return found
-
-
-def pair_entry(name: str, image: Path, mask: Path, legend: Legend) -> Entry:
+def pair_entry(pair: Pair, legend: Legend) -> Entry:
     """Copies of one image form a group, so a drawn split never parts them."""
-    image_digest, mask_digest = (digest(path.read_bytes()) for path in (image, mask))
-    read = partial(_read_pair, name, image, mask, legend)
-    return Entry(name, None, image_digest, image_digest, mask_digest, read_header(image), read)
+    if pair.label is None:
+        return _faulty(pair.name, str(pair.fault))
+    try:
+        header = read_header(pair.image)
+        if isinstance(pair.label, Path):
+            read_header(pair.label)
+    except ShallowsError as error:
+        return _faulty(pair.name, str(error))
+    image = digest(pair.image.read_bytes())
+    label = digest(pair.label.read_bytes()) if isinstance(pair.label, Path) else pair.label.digest
+    return Entry(pair.name, None, image, image, label, header, partial(_read_pair, pair, legend))
 
 
-def _read_pair(name: str, image: Path, mask: Path, legend: Legend, channels: int) -> Sample:
-    picture, ids = read_image(image, channels), read_mask(mask, legend)
-    if ids.shape != picture.pixels.shape[:2]:
+def _faulty(name: str, fault: str) -> Entry:
+    def read(channels: int) -> NoReturn:
+        raise ShallowsError(fault)
+
+    return Entry(name, None, name, "", "", Header((0, 0), grey=True), read, fault)
+
+
+def _split_by_file(entries: list[Entry], path: Path) -> list[Entry]:
+    try:
+        rows, faults = read_split_file(path, [entry.name for entry in entries])
+    except ShallowsError as error:
+        return [*entries, _faulty(path.name, str(error))]
+    own = [entry for entry in entries if not (entry.fault or entry.header.model_labelled)]
+    if missing := [entry.name for entry in own if entry.name not in rows]:
+        faults.append(f"{path} has no row for {some_of(missing)}; add one or remove the image")
+    faults += [
+        f"{path} puts {entry.name} in {rows[entry.name].split}, but it is model-labelled,"
+        " and so only for training"
+        for entry in entries
+        if entry.header.model_labelled and entry.name in rows and rows[entry.name].split != "train"
+    ]
+    placed = [
+        replace(entry, split=row.split, group=row.group or entry.group)
+        if (row := rows.get(entry.name))
+        else entry
+        for entry in entries
+    ]
+    return [*placed, *(_faulty(path.name, fault) for fault in faults)]
+
+
+def _named_split(pair: Pair) -> str | None:
+    """From a folder such as Roboflow's ``valid/``, or a file such as CVAT's ``instances_Train.json``."""
+    words = pair.name.casefold().split("/")[:-1]
+    if isinstance(pair.label, Annotation) and pair.label.file.stem != pair.image.stem:
+        words += re.findall("[a-z]+", pair.label.file.stem.casefold())
+    return next((split for word in words if (split := SPELLINGS.get(word, word)) in SPLITS), None)
+
+
+def _read_pair(pair: Pair, legend: Legend, channels: int) -> Sample:
+    picture = read_image(pair.image, channels)
+    height, width = picture.pixels.shape[:2]
+    assert pair.label
+    ids = (
+        read_mask(pair.label, legend)
+        if isinstance(pair.label, Path)
+        else pair.label.mask((height, width), legend)
+    )
+    if ids.shape != (height, width):
         raise ShallowsError(
-            f"{mask} is {_size(ids.shape)} but its image is {_size(picture.pixels.shape[:2])};"
+            f"{pair.label} is {ids.shape[1]}x{ids.shape[0]} but its image, upright, is {width}x{height};"
             " save both at one size"
         )
     if picture.transparent is not None:
         ids = np.where(picture.transparent, np.uint8(IGNORE), ids)
-    return Sample(name, picture.pixels, ids)
-
-
-def _size(shape: Iterable[int]) -> str:
-    height, width = shape
-    return f"{width}x{height}"
+    return Sample(pair.name, picture.pixels, ids)

@@ -1,16 +1,20 @@
 """Mask files to class ids."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from shallows.arrays import Mask
+from shallows.data.soft_edges import hardened
 from shallows.errors import ShallowsError, some_of
 from shallows.legend import IGNORE, Legend, listed
+from shallows.media.drawing import UNCLASSED_LEVEL
 from shallows.media.images import GREY_MODES, opened
 
 Value = int | str
@@ -22,22 +26,56 @@ def read_mask(path: Path, legend: Legend) -> Mask:
         ImageOps.exif_transpose(image, in_place=True)
         codes, present, readings = _values(image)
         clear = IGNORE if image.mode == "P" and image.info.get("transparency") == IGNORE else None
-    declared = _declared(legend)
+        declared = _declared(legend)
+        ids = _exact_ids(readings, declared, legend, clear)
+        if ids is None and legend.snap:
+            ids = [declared[_nearest(value, list(declared))] for value in readings[-1]]
+        if ids is None:
+            meaning = declared if max(map(max, map(_rgb, declared))) > 1 else {0: 0, 255: 1}
+            places = hardened(
+                np.asarray(image.convert("RGB")), np.array([[*_rgb(value)] for value in meaning])
+            )
+            if places is None:
+                raise _unknown_values(path, readings, declared, legend)
+            return np.array(list(meaning.values()), np.uint8).take(places)
+    table = np.zeros(max(256, int(present.max()) + 1), np.uint8)
+    table[present] = ids
+    return np.asarray(cv2.LUT(codes, table)) if codes.dtype == np.uint8 else table.take(codes)
+
+
+def values_in(path: Path) -> set[Value]:
+    """Those that fill some area, and so are not the blur of an edge."""
+    with opened(path) as image:
+        codes, present, readings = _values(image)
+    corner = codes[:-3:2, :-3:2]
+    solid = corner[
+        (corner == codes[3::2, 3::2])
+        & (corner == codes[:-3:2, 3::2])
+        & (corner == codes[3::2, :-3:2])
+    ]
+    found, counts = np.unique(solid, return_counts=True)
+    filling = np.isin(present, found[counts > corner.size / 1000])
+    return set(compress(readings[0], filling))
+
+
+def _exact_ids(
+    readings: list[list[Value]], declared: dict[Value, int], legend: Legend, clear: int | None
+) -> list[int] | None:
+    """By the first way of reading the values that accounts for all of them."""
     # A palette's colours come before its indices, unless they fail to tell the indices apart.
     telling = [reading for reading in reversed(readings) if len(set(reading)) == len(reading)]
     attempts = [(reading, declared) for reading in telling]
     attempts.append((readings[0], _plain_ids(declared, len(legend.classes), clear)))
+    # As predict painted it, after an editor has saved that without its palette.
+    painted = {_value(colour): index for index, colour in enumerate(legend.colours)}
+    if readings[-1] != [UNCLASSED_LEVEL]:
+        attempts.append((readings[-1], {UNCLASSED_LEVEL: IGNORE} | painted))
+    if len(legend.classes) == 2 and declared.get(0) == 0 and 255 not in declared:
+        attempts.append((readings[-1], {0: 0, 255: 1}))
     for reading, meaning in attempts:
         if all(value in meaning for value in reading):
-            ids = [meaning[value] for value in reading]
-            break
-    else:
-        if not legend.snap:
-            raise _unknown_values(path, readings, declared, legend)
-        ids = [declared[_nearest(value, list(declared))] for value in readings[-1]]
-    table = np.zeros(int(present.max()) + 1, np.uint8)
-    table[present] = ids
-    return table.take(codes)
+            return [meaning[value] for value in reading]
+    return None
 
 
 def _values(image: Image.Image) -> tuple[NDArray[Any], NDArray[Any], list[list[Value]]]:
@@ -107,5 +145,5 @@ def _unknown_values(
     known = some_of((f"{name}={value}" for name, value in legend.classes.items()), 12)
     return ShallowsError(
         f"{path} holds the mask value {some_of(strays)}, but the classes are {known}; repaint it,"
-        " or train with it in data.classes or data.ignore (data.snap=true rounds soft edges)"
+        " or train with it in data.classes or data.ignore (data.snap=true takes the nearest class)"
     )

@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from shallows.arrays import Mask, Pixels
+import numpy as np
+from PIL import Image
+
+from shallows.arrays import Counts, Mask, Pixels
 from shallows.media.images import Header
 from shallows.media.resizing import resize_image, resize_mask, scaled
 
@@ -15,6 +18,10 @@ class Sample:
     name: str
     image: Pixels
     mask: Mask
+
+    def id_counts(self) -> Counts:
+        """Pixels of each of the 256 ids."""
+        return np.array(Image.fromarray(self.mask).histogram())
 
     def rescaled(self, scale: float) -> "Sample":
         shape = scaled(self.mask.shape, scale)
@@ -33,3 +40,9 @@ class Entry:
     header: Header
     read: Callable[[int], Sample]
     """Takes the number of channels wanted."""
+    fault: str | None = None
+    """What is known to be wrong with it, and ``read`` raises."""
+
+
+def channels_of(entries: list[Entry]) -> int:
+    return 1 if all(entry.header.grey for entry in entries) else 3

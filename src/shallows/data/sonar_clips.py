@@ -167,9 +167,9 @@ class StockedClip(Sequence[Pixels]):
         real = self.backdrop.frames[frame][..., 0].astype(np.float32)
         excess = draw(self.swimmers, frame, real.shape)[1] * self.backdrop.inside
         excess *= 1 + 0.2 * smooth_noise(rng, real.shape, (3, 5))
-        excess = cv2.GaussianBlur(excess, (0, 0), 1.3, sigmaY=0.8)
+        blurred = cv2.GaussianBlur(excess, (0, 0), 1.3, sigmaY=0.8)
         bed = self.backdrop.median
-        levels = real + with_fish(bed, excess, self.backdrop.around) - bed
+        levels = real + with_fish(bed, blurred, self.backdrop.around) - bed
         return levels.clip(0, 255).astype(np.uint8)[..., None]
 
     def mask(self, frame: int) -> Mask:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shallows.arrays import Pixels
 from shallows.data.samples import SPLITS, Entry, Sample
 from shallows.data.sonar_clips import Backdrop, SonarClip, StockedClip
 from shallows.data.spec import DataSpec
@@ -14,7 +15,7 @@ from shallows.errors import ShallowsError
 from shallows.legend import IGNORE
 from shallows.media import motion
 from shallows.media.fan import ROWS
-from shallows.media.frames import spread
+from shallows.media.frames import Recording, spread
 from shallows.media.images import Header, list_files, with_channels
 from shallows.media.opening import is_recording, open_recording
 from shallows.storage import digest
@@ -71,27 +72,21 @@ def _backdrops(root: Path) -> list[Backdrop]:
     if not root.exists():
         raise ShallowsError(f"there is no file or folder {root}")
     paths = [path for path in list_files(root) if is_recording(path)] if root.is_dir() else [root]
-    backdrops: list[Backdrop] = []
+    found = []
     for place in spread(len(paths), MOST_BACKDROPS):
         recording = open_recording(paths[place])
         spans = spread(max(1, recording.count // motion.SPAN), SPANS_OF_A_RECORDING)
-        for span in spans[: max(1, MOST_BACKDROPS // len(paths))]:
-            frames = recording.frames(
-                lambda moment, span=span: moment.number // motion.SPAN == span
-            )  # type: ignore[misc]
-            sound = [frame for frame in islice(frames, motion.SPAN) if frame.shape[0]]
-            if sound and sound[0].shape[0] * sound[0].shape[1] > motion.MAX_PIXELS:
-                raise ShallowsError(
-                    f"{recording.path} is larger than any sonar's picture; crop it to the fan"
-                )
-            greys = [frame.read(1, 1).pixels for frame in sound if frame.shape == sound[0].shape]
-            if (
-                len(greys) >= motion.LEAST_FRAMES
-                and (backdrop := Backdrop(greys)).inside[::8, ::8].any()
-            ):
-                backdrops.append(backdrop)
-    if not backdrops:
+        found += [_span(recording, span) for span in spans[: max(1, MOST_BACKDROPS // len(paths))]]
+    backdrops = [Backdrop(frames) for frames in found if len(frames) >= motion.LEAST_FRAMES]
+    if not (lit := [backdrop for backdrop in backdrops if backdrop.inside[::8, ::8].any()]):
         raise ShallowsError(
             f"{root} has no sonar recording with {motion.LEAST_FRAMES} frames that show anything"
         )
-    return backdrops
+    return lit
+
+
+def _span(recording: Recording, span: int) -> list[Pixels]:
+    frames = recording.frames(lambda moment: moment.number // motion.SPAN == span)
+    views = motion.viewed(islice(frames, motion.SPAN))
+    greys = [frame.read(1, 1).pixels for frame, _ in views if frame.shape[0]]
+    return [grey for grey in greys if grey.shape == greys[0].shape]

@@ -19,7 +19,7 @@ class SnowShares(Values):
 class Fish(Values):
     train: Stock = "mixed"
     test: Stock = "mixed"
-    size: float = Field(1, ge=0.3, le=5)
+    size: float = Field(default=1, ge=0.3, le=5)
 
 
 class DataSpec(Legend):
@@ -28,6 +28,7 @@ class DataSpec(Legend):
     """A function from this spec to a list of entries."""
     note: str = ""
     root: Path | None = None
+    model_labelled: Path | None = None
     scenes: tuple[PositiveInt, PositiveInt, PositiveInt] | None = None
     channels: Literal[1, 3, 4] | None = None
     scale: Scale = 1
@@ -49,6 +50,11 @@ class DataSpec(Legend):
         if self.fold is not None and self.fold >= self.folds:
             raise ValueError(f"data.fold counts from 0 to {self.folds - 1}, not {self.fold}")
         return self
+
+    @property
+    def network_scale(self) -> float:
+        """What the network sees, as a share of the camera's resolution."""
+        return self.camera_scale * self.scale
 
     @property
     def legend(self) -> Legend:

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from shallows.data.samples import SPLITS
-from shallows.errors import ShallowsError, some_of
+from shallows.errors import some_of
 from shallows.progress import say
 from shallows.text_files import read_table
 
@@ -17,32 +17,24 @@ class Row(NamedTuple):
     group: str
 
 
-def read_split_file(path: Path, stems: list[str]) -> dict[str, Row]:
-    """The row of every image in ``stems``."""
-    known = set(stems)
-    by_lower_case = {stem.casefold(): stem for stem in stems}
+def read_split_file(path: Path, stems: list[str]) -> tuple[dict[str, Row], list[str]]:
+    """The rows of the images in ``stems``, and what is wrong with the other rows."""
+    known = {stem.casefold(): stem for stem in stems} | {stem: stem for stem in stems}
     rows: dict[str, Row] = {}
+    faults = []
     for line, cells in read_table(path, ("image", "split")):
         name = cells.get("image", "").replace("\\", "/").removeprefix("./").removeprefix("images/")
         names = (name.removesuffix(PurePosixPath(name).suffix), name)
-        exact = [n for n in names if n in known]
-        stem = next(filter(None, [*exact, *(by_lower_case.get(n.casefold()) for n in names)]), None)
+        stem = next(filter(None, map(known.get, [*names, *map(str.casefold, names)])), None)
         split = cells.get("split", "").lower()
-        split = SPELLINGS.get(split, split)
+        row = Row(SPELLINGS.get(split, split), cells.get("group", "").casefold())
         if stem is None:
-            raise ShallowsError(f"{path}, line {line}: there is no image '{name}' in images/")
-        if split not in SPLITS:
-            raise ShallowsError(
-                f"{path}, line {line}: the split '{split}' is not train, val or test"
-            )
-        row = Row(split, cells.get("group", "").casefold())
-        if rows.setdefault(stem, row) != row:
-            raise ShallowsError(f"{path}, line {line}: '{name}' is listed twice, differently")
-    if missing := [stem for stem in stems if stem not in rows]:
-        raise ShallowsError(
-            f"{path} has no row for {some_of(missing)}; add one or remove the image"
-        )
+            faults.append(f"{path}, line {line}: there is no image '{name}' in images/")
+        elif rows.setdefault(stem, row) != row:
+            faults.append(f"{path}, line {line}: '{name}' is listed twice, differently")
+        elif row.split not in SPLITS:
+            faults.append(f"{path}, line {line}: the split '{split}' is not train, val or test")
     splits_of = Counter(row.group for row in set(rows.values()) if row.group)
     if parted := sorted(group for group, splits in splits_of.items() if splits > 1):
         say(f"{path}: the group {some_of(parted)} spans splits, which flatters the scores.")
-    return rows
+    return rows, faults

@@ -14,7 +14,7 @@ Stock = Literal["herring", "whiting", "mixed", "none"]
 SPECIES = ("herring", "whiting")
 LENGTHS_PX = {"herring": (15, 24), "whiting": (24, 56)}
 LENGTHS_PER_FRAME = (0.06, 0.22)
-EXCESS_LEVELS = (42, 66)
+EXCESS_LEVELS = (32, 54)
 """How much brighter than the bed around it a fish is, before the beams blur it."""
 FRAMES_PER_WHITING, FRAMES_PER_SCHOOL = 22, 130
 SPINE = np.linspace(-1, 1, 13)

@@ -4,6 +4,7 @@ It equals the network in PyTorch, arranged so that as little as possible is not 
 """
 
 from functools import reduce
+from typing import Any, cast
 
 import torch
 import torch.nn.functional as F
@@ -66,7 +67,8 @@ class RowStem(nn.Module):
 
     def __init__(self, skiff: Skiff) -> None:
         super().__init__()
-        stem = fuse_conv_bn_eval(skiff.stem[0].eval(), skiff.stem[1].eval())  # type: ignore[type-var, arg-type]
+        convolution, norm, _ = cast(Any, skiff.stem.eval())
+        stem = fuse_conv_bn_eval(convolution, norm)
         weight, bias = stem.get_parameter("weight").detach(), stem.get_parameter("bias").detach()
         self.channels, self.stride = weight.shape[1], stem.stride[0]
         rows = weight.permute(0, 2, 3, 1).flatten(2)[:, None]

@@ -7,40 +7,32 @@ import warnings
 import numpy as np
 import torch
 
-from shallows.arrays import Pixels
 from shallows.card import METADATA_KEY
+from shallows.data.samples import Sample
 from shallows.errors import ShallowsError, first_line
 from shallows.export.graph import Deployed
+from shallows.export.proof import prove
+from shallows.hardware import cores
+from shallows.legend import IGNORE
 from shallows.models.checkpoint import Trained
 from shallows.run_folder import RunFolder
-from shallows.runtime.loading import open_onnx
-from shallows.runtime.model import Model
-from shallows.storage import replacing
+from shallows.runtime.on_onnx import open_onnx
+from shallows.storage import write_bytes
 
 OPSET = 18
-LEAST_AGREEMENT = 0.999
 
 
 def export_run(run: RunFolder, trained: Trained) -> None:
+    """A run's own file is proven on the validation frames that it keeps."""
     trained.segmenter.cpu()  # A GPU rounds its convolutions more coarsely.
     content = to_onnx(trained)
-    frames = run.read_frames()
-    agreed = agreement(trained.as_model(), open_onnx(content, run.onnx), frames)
-    if agreed < LEAST_AGREEMENT:
-        raise ShallowsError(
-            f"{run.onnx} was not kept: it agrees with PyTorch on {agreed:.2%} of validation"
-            f" pixels, and {LEAST_AGREEMENT:.1%} are needed"
-        )
-    with replacing(run.onnx) as scratch:
-        scratch.write_bytes(content)
-
-
-def agreement(reference: Model, exported: Model, frames: list[Pixels]) -> float:
-    """The share of equal pixels, on the frames and on an odd-sized cut of the first."""
-    height, width = frames[0].shape[:2]
-    frames = [*frames, frames[0][: (height // 2) | 1, : (2 * width // 3) | 1]]
-    equal = [(reference.segment(f, 1.0) == exported.segment(f, 1.0)).ravel() for f in frames]
-    return float(np.concatenate(equal).mean())
+    frames = (
+        Sample("", image, np.full(image.shape[:2], IGNORE, np.uint8)) for image in run.read_frames()
+    )
+    proof = prove(trained.as_model(), open_onnx(content, run.onnx, cores()), frames, 1.0)
+    if objection := proof.objection("f32"):
+        raise ShallowsError(f"{run.onnx} was not kept: on validation frames, {objection}")
+    write_bytes(run.onnx, content)
 
 
 def to_onnx(trained: Trained) -> bytes:

@@ -11,6 +11,7 @@ from shallows.arrays import Mask
 from shallows.legend import IGNORE
 
 LEAST_AREA_PX = 8
+EDGE_PX = 3
 MAX_TARGETS = 2000
 """More than this in one frame is noise, or a model that does not fit."""
 
@@ -25,16 +26,21 @@ class Targets:
     """Left, top, width and height."""
     lengths: NDArray[Any]
     """Along the principal axis."""
+    cut: NDArray[Any]
+    """Whether it reaches the edge of what the sonar sees, and so may be longer."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def where(self, kept: NDArray[Any]) -> "Targets":
-        return Targets(self.ids[kept], self.centres[kept], self.boxes[kept], self.lengths[kept])
+        return Targets(*(values[kept] for values in vars(self).values()))
 
 
-def find_targets(mask: Mask) -> Targets:
-    """Each connected patch of any class but the first, which is the background."""
+def find_targets(mask: Mask, in_view: NDArray[np.bool_]) -> Targets:
+    """Each connected patch of any class but the first, which is the background.
+
+    ``in_view`` is false outside the fan; it may be of another size than the mask.
+    """
     found = (mask != 0) & (mask != IGNORE)
     count, labels = cv2.connectedComponents(found.view(np.uint8))
     cells = np.flatnonzero(found)
@@ -53,9 +59,12 @@ def find_targets(mask: Mask) -> Targets:
     classes = int(mask.ravel()[cells].max(initial=0)) + 1
     votes = np.bincount(label * classes + mask.ravel()[cells], minlength=len(areas) * classes)
     ids = votes.reshape(-1, classes).argmax(axis=1)
-    return Targets(ids, centres + 0.5, np.c_[low, high - low + 1], lengths).where(
-        areas >= LEAST_AREA_PX
-    )
+    reach = (lengths / 2 + EDGE_PX)[:, None] * np.c_[np.cos(angles), np.sin(angles)]
+    ends = np.floor((centres + 0.5 + [reach, -reach]) * len(in_view) / len(mask)).astype(int)
+    within = ends.clip(0, np.subtract(in_view.shape[::-1], 1))
+    cut = ((ends != within).any(axis=2) | ~in_view[within[..., 1], within[..., 0]]).any(axis=0)
+    targets = Targets(ids, centres + 0.5, np.c_[low, high - low + 1], lengths, cut)
+    return targets.where(areas >= LEAST_AREA_PX)
 
 
 def find_schools(targets: Targets, gap_lengths: float, least: int) -> list[NDArray[Any]]:

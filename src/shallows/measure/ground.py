@@ -11,6 +11,7 @@ from shallows.arrays import Mask
 from shallows.errors import ShallowsError
 from shallows.legend import IGNORE
 from shallows.measure.site import ControlPoint, Site
+from shallows.media.polygons import fill_polygon
 from shallows.media.resizing import Shape
 
 Points = NDArray[Any]
@@ -20,7 +21,6 @@ MAX_PLAN_CELLS = 12_000_000
 FARTHEST_PIXEL_RATIO = 20_000
 """In ground area, to the nearest pixel: 27 times as far away."""
 WORST_FIT_SHARE = 0.03
-SUBPIXEL_BITS = 4
 
 
 def water_pixels(site: Site, input_shape: Shape, shape: Shape) -> NDArray[np.uint8]:
@@ -29,8 +29,7 @@ def water_pixels(site: Site, input_shape: Shape, shape: Shape) -> NDArray[np.uin
     zoom = np.divide(shape, input_shape)[::-1]
     for polygon, inside in [(site.water, 1), *((polygon, 0) for polygon in site.exclude)]:
         if polygon:
-            corners = (np.multiply(polygon, zoom) - 0.5).clip(-1e6, 1e6) * 2**SUBPIXEL_BITS
-            cv2.fillPoly(water, [corners.round().astype(np.int32)], inside, shift=SUBPIXEL_BITS)
+            fill_polygon(water, np.multiply(polygon, zoom), inside)
     return water
 
 

@@ -48,7 +48,7 @@ def find_pans(plan: Mask, ids: list[int]) -> Pans:
     kept = np.flatnonzero(areas >= LEAST_AREA_CELLS)
     middles = (columns + (lengths - 1) / 2 - 1, rows - 1)
     centres = np.stack([np.bincount(pan, lengths * middle)[kept] for middle in middles], axis=1)
-    at_edge = basin[cv2.dilate(unseen.view(np.uint8), None).ravel() > 0]  # type: ignore[call-overload]
+    at_edge = basin[cv2.dilate(unseen.view(np.uint8), np.ones((3, 3))).ravel() > 0]
     cut = np.isin(kept, pan_of[at_edge[at_edge >= 0]])
     return Pans(plan.ravel()[summits[kept]], areas[kept], centres / areas[kept, None], cut)
 
@@ -60,7 +60,7 @@ def _depth(plan: Mask, unseen: NDArray[np.bool_], ids: list[int]) -> NDArray[np.
         own = plan == index
         far = cv2.distanceTransform((own | unseen).view(np.uint8), cv2.DIST_L2, 5)
         np.minimum(far, max(plan.shape), out=far)
-        depth += own * cv2.multiply(far, STEPS_PER_CELL, dtype=cv2.CV_16U)  # type: ignore[call-overload]
+        depth += own * cv2.multiply(far, STEPS_PER_CELL, dtype=cv2.CV_16U)
     return depth
 
 
@@ -105,7 +105,8 @@ def _joined(passes: list[list[Any]], peaks: NDArray[Any]) -> NDArray[Any]:
 
     def lead(basin: int) -> int:
         while leader[basin] != basin:
-            leader[basin] = basin = leader[leader[basin]]
+            leader[basin] = leader[leader[basin]]
+            basin = leader[basin]
         return basin
 
     for first, second, height in zip(*passes, strict=True):

@@ -81,7 +81,7 @@ class Site(Values):
     sonar_pixel: Point | None = None
     min_length_m: PositiveFloat | None = None
     school_gap_lengths: PositiveFloat = 3
-    school_least_fish: int = Field(5, ge=2)
+    school_least_fish: int = Field(default=5, ge=2)
     navigation: Path | None = None
 
     @model_validator(mode="after")

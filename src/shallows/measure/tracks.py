@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-LOST_AFTER_FRAMES = 8
-LEAST_DETECTIONS = 4
+LEAST_DETECTIONS = 5
+"""So many prove a track."""
+LOST_AFTER_FRAMES, UNPROVEN_LOST_AFTER_FRAMES = 25, 2
 LEAST_TRAVEL = 0.05
 """As a share of the picture; a track that moves less is not counted (Kay et al. 2022)."""
-GATE_LENGTHS = 0.8
+GATE_LENGTHS = 0.5
 """How far from where it is expected a fish may be found."""
-PACE_OF = 6
+PACE_OF = 15
 """How many of its last detections give a track its velocity."""
 
 
@@ -30,17 +31,26 @@ class Sighting(NamedTuple):
 class Track:
     sightings: list[Sighting] = field(default_factory=list)
 
-    def expected(self, frame: int) -> tuple[float, float, float]:
-        """Where it should be in that frame, and how far from there it may be."""
+    @property
+    def is_proven(self) -> bool:
+        return len(self.sightings) >= LEAST_DETECTIONS
+
+    def is_lost(self, frame: int) -> bool:
+        patience = LOST_AFTER_FRAMES if self.is_proven else UNPROVEN_LOST_AFTER_FRAMES
+        return frame - self.sightings[-1].frame > patience
+
+    def expected(self, frame: int) -> tuple[float, float, float, float]:
+        """Where it should be in that frame, its length, and a factor for the doubt about the place."""
         recent = self.sightings[-PACE_OF:]
         first, last = recent[0], recent[-1]
         ahead = (frame - last.frame) / max(1, last.frame - first.frame)
-        length = sorted(sighting.length for sighting in recent)[len(recent) // 2]
-        doubt = 1 + (len(recent) == 1) / 2 + (frame - last.frame - 1) / LOST_AFTER_FRAMES
+        length = sorted(sighting.length for sighting in recent)[3 * len(recent) // 4]
+        doubt = 1 + (len(recent) == 1) + (frame - last.frame - 1) / LOST_AFTER_FRAMES
         return (
             last.x + ahead * (last.x - first.x),
             last.y + ahead * (last.y - first.y),
-            GATE_LENGTHS * length * doubt,
+            length,
+            doubt,
         )
 
     def crossing(self, width: float, height: float) -> str | None:
@@ -57,32 +67,36 @@ def follow(frames: Iterable[list[Sighting]]) -> Iterator[Track]:
     alive: list[Track] = []
     for sightings in frames:
         frame = sightings[0].frame
-        lost = [t for t in alive if frame - t.sightings[-1].frame > LOST_AFTER_FRAMES]
-        yield from (track for track in lost if len(track.sightings) >= LEAST_DETECTIONS)
-        alive = [t for t in alive if frame - t.sightings[-1].frame <= LOST_AFTER_FRAMES]
-        owners = _matched(alive, sightings)
+        yield from (track for track in alive if track.is_proven and track.is_lost(frame))
+        alive = [track for track in alive if not track.is_lost(frame)]
+        owners, pieces = _matched(alive, sightings)
         for place, sighting in enumerate(sightings):
             if place in owners:
                 alive[owners[place]].sightings.append(sighting)
-            else:
+            elif place not in pieces:
                 alive.append(Track([sighting]))
-    yield from (track for track in alive if len(track.sightings) >= LEAST_DETECTIONS)
+    yield from (track for track in alive if track.is_proven)
 
 
-def _matched(tracks: list[Track], sightings: list[Sighting]) -> dict[int, int]:
-    """The track of each sighting that has one: nearest pairs first, and proven tracks before new."""
+def _matched(tracks: list[Track], sightings: list[Sighting]) -> tuple[dict[int, int], set[int]]:
+    """The track of each sighting that has one, nearest pairs first and proven tracks before new.
+
+    And the sightings that lie within a proven fish: a rock or a shadow has cut it in pieces.
+    """
     if not tracks:
-        return {}
-    expected = np.array([track.expected(sightings[0].frame) for track in tracks])
-    found = np.array([(sighting.x, sighting.y) for sighting in sightings])
-    misses = np.linalg.norm(expected[:, None, :2] - found, axis=2)
-    pairs = np.argwhere(misses <= expected[:, 2:])
-    unproven = np.array([len(track.sightings) < LEAST_DETECTIONS for track in tracks])
-    costs = (misses + (unproven * expected[:, 2] / 4)[:, None])[tuple(pairs.T)]
+        return {}, set()
+    x, y, length, doubt = np.array([track.expected(sightings[0].frame) for track in tracks]).T[
+        ..., None
+    ]
+    found = np.array([(sighting.x, sighting.y) for sighting in sightings]).T
+    misses = np.hypot(x - found[0], y - found[1])
+    proven = np.array([track.is_proven for track in tracks])[:, None]
+    pairs = np.argwhere(misses <= GATE_LENGTHS * length * doubt)
+    costs = (misses + ~proven * length / 2)[tuple(pairs.T)]
     owners: dict[int, int] = {}
     taken = set()
     for track, sighting in pairs[np.argsort(costs, kind="stable")].tolist():
         if track not in taken and sighting not in owners:
             owners[sighting] = track
             taken.add(track)
-    return owners
+    return owners, set(np.flatnonzero((proven & (misses < length / 2)).any(axis=0)).tolist())

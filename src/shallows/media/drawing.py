@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from PIL.PngImagePlugin import PngInfo
 
 from shallows.arrays import Mask, Pixels
@@ -17,11 +17,13 @@ from shallows.storage import replacing
 
 OVERLAY_OPACITY = 0.45
 LONGEST_OVERLAY = 4096
+UNCLASSED_LEVEL = 128
+SHEET_COLUMNS, CAPTION_PX = 6, 18
 
 
 def palette(colours: Sequence[Colour]) -> Pixels:
     """``(256, 3)``; ids without a class are mid-grey."""
-    table = np.full((256, 3), 128, np.uint8)
+    table = np.full((256, 3), UNCLASSED_LEVEL, np.uint8)
     table[: len(colours)] = colours
     return table
 
@@ -48,6 +50,20 @@ def outlined(pixels: Pixels, mask: Mask, colours: Sequence[Colour], longest: int
     paint = cv2.applyColorMap(outer, palette(colours)[:, None])
     ring = (outer > inner).view(np.uint8)
     return np.asarray(cv2.copyTo(paint, ring, as_rgb(resize_image(pixels, shape)).copy()))
+
+
+def contact_sheet(pictures: Sequence[tuple[str, Pixels]]) -> Pixels:
+    """Each with its name below it."""
+    height, width = np.max([picture.shape[:2] for _, picture in pictures], axis=0) + np.array(
+        [CAPTION_PX, 6]
+    )
+    columns = min(SHEET_COLUMNS, len(pictures))
+    sheet = Image.new("RGB", (columns * width, -(-len(pictures) // columns) * height), "white")
+    for number, (name, picture) in enumerate(pictures):
+        left, top = number % columns * width, number // columns * height
+        sheet.paste(Image.fromarray(picture), (left, top))
+        ImageDraw.Draw(sheet).text((left, top + len(picture) + 2), name[-width // 6 :], "black")
+    return np.asarray(sheet)
 
 
 def jpeg(rgb: Pixels, quality: int = 88) -> bytes:

@@ -58,7 +58,7 @@ def with_motion(frames: Iterable[Frame]) -> Iterator[Frame]:
     earlier: list[Pixels] = []
     view = None
     for (_, now), run in groupby(
-        _viewed(frames), lambda pair: (pair[0].moment.number // SPAN, pair[1])
+        viewed(frames), lambda pair: (pair[0].moment.number // SPAN, pair[1])
     ):
         greys: list[Pixels] = []
         places: list[tuple[Frame, int | None]] = []
@@ -81,7 +81,7 @@ def with_motion(frames: Iterable[Frame]) -> Iterator[Frame]:
         earlier, view = greys, now
 
 
-def _viewed(frames: Iterable[Frame]) -> Iterator[tuple[Frame, object]]:
+def viewed(frames: Iterable[Frame]) -> Iterator[tuple[Frame, object]]:
     """Each frame with what it covers. The speed of sound moves a range a little, which is no change."""
     view = None
     for frame in frames:

@@ -1,21 +1,27 @@
-"""MODEL, as the user names it, to a ``Model`` on ONNX Runtime."""
+"""MODEL, as the user names it, to a ``Model`` on the runtime that suits it."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import onnxruntime
-
-from shallows.card import METADATA_KEY, Card
-from shallows.errors import ShallowsError
+from shallows.errors import ShallowsError, unknown
 from shallows.hardware import cores
 from shallows.progress import say
 from shallows.run_folder import SHIPPED, RunFolder, find_run
 from shallows.runtime.model import Model
-from shallows.storage import parse_record
 
-FATAL_ONLY = 4
+SUFFIXES = {"onnx": ".onnx", "openvino": ".xml", "litert": ".tflite"}
+"""Of each format, whose name is also that of its own runtime."""
+FORMATS_OF = {
+    "onnx": ["onnx"],
+    "cuda": ["onnx"],
+    "tensorrt": ["onnx"],
+    "openvino": ["openvino", "onnx"],
+    "litert": ["litert"],
+}
+"""What each runtime runs."""
+MAX_BYTES = 2**31
 
 
 def load(
@@ -23,40 +29,61 @@ def load(
     threads: int | None = None,
     runtime: str | None = None,
 ) -> Model:
-    """Open shipped weights, a run folder or an exported file, on ``threads`` cores (default: all)."""
-    path = model_file(model)
-    return open_onnx(path.read_bytes(), path, threads)
+    """Open shipped weights, a run folder or an exported file, on ``threads`` cores (default: all).
+
+    ``runtime`` is by default that of the file's format. An ONNX file also runs on ``openvino``,
+    ``cuda`` and ``tensorrt``.
+    """
+    if threads is not None and threads < 1:
+        raise ShallowsError(f"threads must be 1 or more, not {threads}")
+    path, threads = model_file(model), threads or cores()
+    form = format_of(path)
+    runtime = runtime or form
+    if runtime not in FORMATS_OF:
+        raise unknown("runtime", runtime, FORMATS_OF)
+    if form not in FORMATS_OF[runtime]:
+        raise ShallowsError(
+            f"{runtime} does not run {path}; export with --format {FORMATS_OF[runtime][0]}"
+        )
+    if runtime == "openvino":
+        from shallows.runtime.on_openvino import open_openvino
+
+        return open_openvino(path, form, threads)
+    if runtime == "litert":
+        from shallows.runtime.on_litert import open_litert
+
+        return open_litert(path, threads)
+    from shallows.runtime.on_onnx import open_onnx
+
+    return open_onnx(path.read_bytes(), path, threads, runtime)
 
 
 def model_file(model: str | os.PathLike[str]) -> Path:
     path = Path(model).expanduser()
-    if model not in SHIPPED and path.is_file():
-        return path
+    for candidate in (
+        () if model in SHIPPED else (path, *(path / f"model{s}" for s in SUFFIXES.values()))
+    ):
+        if candidate.is_file():
+            return candidate
     run = find_run(model)
     if not run.onnx.exists():
         _export(run)
     return run.onnx
 
 
-def open_onnx(content: bytes, origin: Path, threads: int | None = None) -> Model:
-    """From bytes, so that the file cannot point ONNX Runtime at any other file."""
-    if threads is not None and threads < 1:
-        raise ShallowsError(f"threads must be 1 or more, not {threads}")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or cores()
-    options.enable_mem_pattern = False  # It would hold a second copy of the feature maps.
-    options.log_severity_level = FATAL_ONLY
-    try:
-        session = onnxruntime.InferenceSession(
-            content, options, ["CPUExecutionProvider"], enable_fallback=0
-        )
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        raise ShallowsError(
-            f"{origin} is not a whole ONNX model; give a run folder or its model.onnx"
-        ) from error
-    stored = session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}")
-    card = Card.parse(parse_record(stored, origin))
-    return Model(lambda batch: session.run(None, {"image": batch}), card)
+def files_of(path: Path) -> list[Path]:
+    """OpenVINO keeps its weights beside its graph."""
+    return [path, path.with_suffix(".bin")] if format_of(path) == "openvino" else [path]
+
+
+def format_of(path: Path) -> str:
+    if path.stat().st_size >= MAX_BYTES:
+        raise ShallowsError(f"{path} is over 2 GB, so it is no model file")
+    with path.open("rb") as file:
+        start = file.read(8)
+    return (
+        "openvino" if start.startswith(b"<?xml") else "litert" if start[4:] == b"TFL3" else "onnx"
+    )
 
 
 def _export(run: RunFolder) -> None:

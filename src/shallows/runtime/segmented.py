@@ -29,7 +29,7 @@ class Segmented:
         """Enlarging the scores, not the ids, keeps outlines smooth."""
         if shape == self.ids.shape and self.smooth == "none":
             return self.ids
-        return _argmax(_resized(plane, shape) for plane in self._scores)
+        return argmax(resized(plane, shape) for plane in self._scores)
 
     @cached_property
     def _scores(self) -> list[NDArray[Any]]:
@@ -43,14 +43,14 @@ class Segmented:
 
     def _as_seen(self, plane: NDArray[Any]) -> NDArray[Any]:
         height, width = self.ids.shape
-        return _resized(plane, scaled(plane.shape, self.stride))[:height, :width]
+        return resized(plane, scaled(plane.shape, self.stride))[:height, :width]
 
 
-def _resized(plane: NDArray[Any], shape: Shape) -> NDArray[Any]:
+def resized(plane: NDArray[Any], shape: Shape) -> NDArray[Any]:
     return plane if plane.shape == shape else np.asarray(cv2.resize(plane, shape[::-1]))
 
 
-def _argmax(planes: Iterator[NDArray[Any]]) -> Mask:
+def argmax(planes: Iterator[NDArray[Any]]) -> Mask:
     """One plane at a time: less memory than ``np.argmax``, and several times as fast."""
     best = np.array(next(planes))
     mask = np.zeros(best.shape, np.uint8)

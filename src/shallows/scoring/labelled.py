@@ -5,13 +5,15 @@ from pathlib import Path
 
 from shallows.card import Card
 from shallows.data.alberta import is_download, list_download
+from shallows.data.checking import examine
 from shallows.data.folder import existing_root, list_folder
 from shallows.data.samples import Entry
-from shallows.errors import ShallowsError
+from shallows.errors import ShallowsError, some_of
+from shallows.legend import Legend
 
 
 def frames_to_score(
-    root: Path, card: Card, split: str | None
+    root: Path, card: Card, split: str | None, legend: Legend | None = None
 ) -> tuple[str, list[Entry], list[Entry]]:
     """The split, its entries, and all the folder's.
 
@@ -20,7 +22,19 @@ def frames_to_score(
     On its own dataset a model keeps the split it was trained with, where that was drawn or was
     a fold: any other would put its training images among the test images.
     """
-    entries = _entries(existing_root(root), card)
+    legend = legend or card.legend
+    if legend.names != card.legend.names:
+        raise ShallowsError(f"the model's classes are, in order, {some_of(card.legend.names, 12)}")
+    entries = _entries(existing_root(root), card, legend)
+    if any(entry.fault for entry in entries):
+        examine(entries, legend, card.channels).refuse_if_faulty()
+    entries = [entry for entry in entries if not entry.header.model_labelled]
+    if not entries:
+        raise ShallowsError(f"{root} is model-labelled, so it is no truth to score against")
+    if {entry.header.motion for entry in entries} != {card.sonar == "fixed"}:
+        raise ShallowsError(
+            f"a model of a fixed sonar is scored on motion channels, and no other is; {root} does not fit"
+        )
     own_dataset = card.splits.keys() <= {entry.image_digest for entry in entries}
     if own_dataset and (card.fold is not None or entries[0].split is None):
         entries = [replace(entry, split=card.splits.get(entry.image_digest)) for entry in entries]
@@ -38,10 +52,10 @@ def trained_on(entries: list[Entry], card: Card) -> int:
     return sum(entry.image_digest in seen for entry in entries)
 
 
-def _entries(root: Path, card: Card) -> list[Entry]:
+def _entries(root: Path, card: Card, legend: Legend) -> list[Entry]:
     """A folder that is both the official download and a labelled folder is read as in training."""
     plain = (root / "images").is_dir() and (root / "masks").is_dir()
     official = card.data == "alberta" or (root / "labels").is_dir() or not plain
     if official and not (root / "split.csv").exists() and is_download(root):
-        return list_download(root, card.legend.model_copy(update={"snap": True}))
-    return list_folder(root, card.legend)
+        return list_download(root, legend.model_copy(update={"snap": True}))
+    return list_folder(root, legend)

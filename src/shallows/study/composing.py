@@ -17,6 +17,8 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from shallows.data.folder import existing_root
+from shallows.data.guessing import classes_of_polygons
 from shallows.errors import ShallowsError, first_line, unknown
 from shallows.progress import track
 from shallows.study.overrides import Request
@@ -58,6 +60,8 @@ def combinations(request: Request) -> list[Combination]:
 def settings_of(overrides: list[str]) -> Settings:
     plain = _plain(overrides)
     data = plain.get("data") or {}
+    if data.get("classes") is None and data.get("root") is not None:
+        data["classes"] = classes_of_polygons(existing_root(Path(str(data["root"]))))
     if data.get("classes") is None:
         raise ShallowsError(
             "name the classes with their mask values, as in"

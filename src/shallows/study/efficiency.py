@@ -14,7 +14,7 @@ from shallows.export.onnx_file import to_onnx
 from shallows.models.checkpoint import Trained
 from shallows.models.counting import count
 from shallows.progress import track
-from shallows.runtime.loading import open_onnx
+from shallows.runtime.on_onnx import open_onnx
 from shallows.storage import digest, safe_name, write_record
 from shallows.timing import median_seconds, noise_image
 from shallows.training.machine import Machine, resolve

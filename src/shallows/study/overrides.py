@@ -10,7 +10,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from shallows.errors import ShallowsError, unknown
 from shallows.run_folder import SHIPPED
 
-PATH_KEYS = {"data.root", "init", "output_dir"}
+PATH_KEYS = {"data.root", "data.model_labelled", "init", "output_dir"}
 
 
 @dataclass(frozen=True)

@@ -25,15 +25,10 @@ def plan(combinations: list[Combination], sweep: str | None) -> list[Job]:
 
 
 def check_inputs(jobs: list[Job]) -> None:
-    decoded = set()
     for spec in {
         job.settings.data.model_dump_json(exclude={"snow"}): job.settings.data for job in jobs
     }.values():
-        dataset = open_dataset(spec)
-        files = (dataset.digest, spec.legend.model_dump_json(), spec.channels)
-        if spec.root is not None and files not in decoded:
-            dataset.check()
-            decoded.add(files)
+        open_dataset(spec, check=True)
     for init in {job.settings.init for job in jobs if job.settings.init}:
         find_run(init)
 
@@ -45,7 +40,7 @@ def check_inputs(jobs: list[Job]) -> None:
 
 def _training_key(settings: Settings) -> str:
     places = settings.model_dump(
-        mode="json", include={"init": True, "output_dir": True, "data": {"root"}}
+        mode="json", include={"init": True, "output_dir": True, "data": {"root", "model_labelled"}}
     )
     return digest(
         [settings.for_training(), places, settings.hardware.model_dump(exclude={"threads"})]

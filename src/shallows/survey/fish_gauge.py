@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from shallows.card import Card
 from shallows.errors import ShallowsError
+from shallows.legend import IGNORE
 from shallows.measure.concentration import concentrations
 from shallows.measure.detections import MAX_TARGETS, Targets, find_schools, find_targets
 from shallows.measure.navigation import read_navigation
@@ -18,6 +19,8 @@ from shallows.media.resizing import Shape
 from shallows.survey.observation import Observation, Row
 
 ECHO_RANGES, ECHO_BEARINGS = 160, 256
+BLACK = 3
+"""Outside the fan, levels stay at or under this, even in compressed video."""
 BOX = ["left_px", "top_px", "width_px", "height_px"]
 
 
@@ -38,7 +41,7 @@ class FishGauge:
         self.place = ["x_px", "y_px", f"range_{unit}", "bearing_deg"]
         self.place += ["latitude", "longitude"] if self.navigation else []
         self.tables = {
-            "detections": ["class", f"length_{unit}", *self.place, *BOX, "school", "track"],
+            "detections": ["class", f"length_{unit}", "cut", *self.place, *BOX, "school", "track"],
             "schools": ["school", "fish", f"extent_{unit}", f"median_length_{unit}", *self.place],
             "echoes": ["levels"],
             "tracks": [
@@ -58,7 +61,9 @@ class FishGauge:
         mask, site = observation.mask, self.site
         assert mask is not None
         pixel = self.pixel_size(observation)
-        targets = find_targets(mask)
+        assert observation.seen is not None
+        levels = cv2.blur(cv2.extractChannel(observation.seen, 0), (3, 3))
+        targets = find_targets(mask, (levels > BLACK) & (observation.seen_mask != IGNORE))
         targets = targets.where(targets.lengths * pixel >= (site.min_length_m or 0))
         shares = concentrations(mask, self.legend)
         if shares is None or len(targets) > MAX_TARGETS:
@@ -73,6 +78,7 @@ class FishGauge:
                 {
                     "class": self.legend.names[targets.ids[n]],
                     f"length_{self.unit}": float(targets.lengths[n] * pixel),
+                    "cut": int(targets.cut[n]),
                     **place,
                     **dict(zip(BOX, targets.boxes[n].tolist(), strict=True)),
                     "school": school_of.get(n),

@@ -73,7 +73,7 @@ def _add_counts(summary: Summary, index: Index, gauge: FishGauge) -> None:
     for way, colour in zip(ways, COLOURS, strict=True):
         query = (
             f"SELECT {x} FROM frames JOIN"
-            " (SELECT last_frame FROM tracks WHERE recording = ?1 AND {column} = ?2)"
+            f" (SELECT last_frame FROM tracks WHERE recording = ?1 AND {column} = ?2)"
             f" ON frame = last_frame WHERE recording = ?1 AND {x} NOT NULL ORDER BY 1"
         )
         times = [time for (time,) in index.run(query, (entry.id, way))]
@@ -83,10 +83,11 @@ def _add_counts(summary: Summary, index: Index, gauge: FishGauge) -> None:
 
 def _add_lengths(summary: Summary, index: Index, unit: str) -> None:
     query = f"SELECT median_length_{unit} FROM tracks WHERE recording = ?"
-    lengths = [length for (length,) in index.run(query, [summary.entry.id])]
+    tracks = [length for (length,) in index.run(query, [summary.entry.id])]
+    lengths = list(filter(None, tracks))
     median = float(np.median(lengths)) if lengths else None
-    summary.figures |= {"tracks": len(lengths), f"median_length_{unit}": median}
-    summary.headlines.append(("tracks", f"{len(lengths)}"))
+    summary.figures |= {"tracks": len(tracks), f"median_length_{unit}": median}
+    summary.headlines.append(("tracks", f"{len(tracks)}"))
     if median:
         summary.headlines.append(("median length", f"{figure(median)} {unit}"))
         found, edges = np.histogram(lengths, LENGTH_BINS, (0, 1.05 * max(lengths)))

@@ -7,7 +7,7 @@ from time import monotonic
 from shallows.media.frames import Recording
 from shallows.media.stills import Stills
 from shallows.progress import bar, say
-from shallows.runtime.loading import model_file
+from shallows.runtime.loading import files_of, model_file
 from shallows.storage import digest
 from shallows.survey import index as indexes
 from shallows.survey import tables
@@ -40,7 +40,7 @@ def predict(
     observer = Observer(inputs, model, options, threads, runtime)
     output, navigation = Output(out), options.site.navigation
     method = {
-        "model": digest(model_file(model).read_bytes()),
+        "model": digest(b"".join(file.read_bytes() for file in files_of(model_file(model)))),
         "navigation": navigation and digest(navigation.read_bytes()),
         **options.method,
     }

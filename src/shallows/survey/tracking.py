@@ -63,11 +63,14 @@ def _row(track: Track, entry: Entry, gauge: FishGauge) -> Row:
     first, middle, last = (track.sightings[n] for n in (0, len(track.sightings) // 2, -1))
     detections: list[Any] = [sighting.detection for sighting in track.sightings]
     crossing = track.crossing(*entry.facts["shape"][::-1])
+    whole = [detection for detection in detections if not detection["cut"]]
     row = {
         "class": Counter(detection["class"] for detection in detections).most_common(1)[0][0],
         "last_frame": last.frame,
         "detections": len(detections),
-        f"median_length_{gauge.unit}": median(d[f"length_{gauge.unit}"] for d in detections),
+        f"median_length_{gauge.unit}": median(d[f"length_{gauge.unit}"] for d in whole)
+        if whole
+        else None,
         "crossing": crossing,
         **{name: middle.detection[name] for name in gauge.place},
     }

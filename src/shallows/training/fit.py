@@ -63,7 +63,7 @@ def fit(
         batch_size=recipe.batch_size,
         crop=recipe.crop,
         min_epoch_steps=recipe.min_epoch_steps,
-        camera_scale=data.camera_scale * data.scale,
+        camera_scale=data.network_scale,
         seed=settings.seed,
     )
     weights = class_weights(train, len(data.classes), recipe.class_weight_power)

@@ -11,7 +11,7 @@ from shallows.legend import IGNORE
 
 def class_weights(samples: list[Sample], classes: int, power: float) -> Tensor:
     """``(1 / share) ** power``, scaled so that the mean pixel weighs 1."""
-    pixels = sum(np.bincount(s.mask.ravel(), minlength=IGNORE + 1)[:classes] for s in samples)
+    pixels = sum(s.id_counts()[:classes] for s in samples)
     shares = np.maximum(pixels / np.sum(pixels), 1e-4)
     weights = shares**-power
     return torch.tensor(weights / (weights @ shares) if power else weights, dtype=torch.float32)

@@ -111,7 +111,7 @@ class Settings(Values):
         training = self.model_dump(
             mode="json",
             exclude_defaults=True,
-            exclude={"model": {"peak_lr"}, "data": {"root", "note", "snow"}},
+            exclude={"model": {"peak_lr"}, "data": {"root", "model_labelled", "note", "snow"}},
             include={"model", "data", "augmentation", "optimizer", "trainer", "seed"},
         )
         training["data"]["snow"] = {"train": float(self.data.snow.train)}

@@ -39,7 +39,6 @@ def untrained(settings: Settings, channels: int, download: bool = True) -> Train
         camera_scale=data.camera_scale,
         output_stride=segmenter.output_stride,
         auto_scale=data.auto_scale,
-        sonar=data.sonar,
         fold=data.fold,
     )
     return Trained(segmenter, card, spec.target, spec.options)
@@ -61,7 +60,7 @@ def at_scale_of_init(settings: Settings, dataset: Dataset) -> tuple[Settings, Da
 
 
 def starting_point(settings: Settings, dataset: Dataset, train: list[Sample]) -> Trained:
-    data = settings.data
+    data = dataset.spec
     fresh = untrained(settings, dataset.channels, download=settings.init is None)
     inherited: set[str] = set()
     if settings.init is None:
@@ -76,9 +75,16 @@ def starting_point(settings: Settings, dataset: Dataset, train: list[Sample]) ->
             )
     roles = {"val": "train"} if data.train_on_val else {}
     learned = {
-        "splits": {e.image_digest: roles.get(str(e.split), e.split) for e in dataset.entries},
-        "inherited": sorted(inherited),
-        "familiar": familiar_with(train, data.camera_scale * data.scale) if data.real else None,
+        "splits": {
+            e.image_digest: roles.get(str(e.split), e.split)
+            for e in dataset.entries
+            if not e.header.model_labelled
+        },
+        "inherited": sorted(
+            inherited | {e.image_digest for e in dataset.entries if e.header.model_labelled}
+        ),
+        "sonar": data.sonar,
+        "familiar": familiar_with(train, data.network_scale) if data.real else None,
     }
     return replace(fresh, card=fresh.card.model_copy(update=learned))
 

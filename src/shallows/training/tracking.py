@@ -31,7 +31,9 @@ def tracking(job: Job, run: RunFolder, training: dict[str, Any]) -> Iterator["Tr
     if settings.logger.mode == "none" or (logged.exists() and run.metrics.exists()):
         yield None
         return
-    config = settings.model_dump(mode="json", exclude={"output_dir": True, "data": {"root"}})
+    config = settings.model_dump(
+        mode="json", exclude={"output_dir": True, "data": {"root", "model_labelled"}}
+    )
     # What the dashboard averages by: runs that differ in seed or fold alone.
     repeats = {key: value for key, value in flattened(training).items() if key not in REPEAT_KEYS}
     config["configuration"] = (

@@ -1,0 +1,78 @@
+"""``shallows query``."""
+
+import json
+from itertools import takewhile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from shallows.cli.options import Json
+from shallows.errors import ShallowsError
+
+MOST_PRINTED = 200
+
+
+def query(
+    words: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="DIR... QUESTION", help="Folders that predict wrote, or above them."
+        ),
+    ],
+    frames: Annotated[
+        bool, typer.Option("--frames", help="List each frame, not runs of them.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Search what has been predicted.
+
+    \b
+    shallows query results 'anchor ice above 30%'
+    shallows query results 'ice > 50 and drift below 0.2'
+    shallows query results 'more than 20 fish within 15 m'
+    shallows query results 'at least 1 fish longer than 40 cm'
+    """
+    from shallows.cli.tables import print_table
+    from shallows.survey.query import search
+    from shallows.survey.question import EXAMPLES, parse
+
+    folders = [Path(word) for word in takewhile(_is_place, words)]
+    if not folders:
+        raise ShallowsError(f"there is no folder {words[0]}")
+    if len(folders) == len(words):
+        raise ShallowsError(f"add a question, as in {EXAMPLES}")
+    matches = search(folders, parse(" ".join(words[len(folders) :])), frames)
+    if as_json:
+        print(json.dumps(matches))
+        return
+    if matches:
+        print_table(
+            ["source", "frames", "time, s", "taken at", "value"],
+            map(_cells, matches[:MOST_PRINTED]),
+        )
+    more = f" Of {len(matches)} rows, {MOST_PRINTED} are shown; --json gives all." * (
+        len(matches) > MOST_PRINTED
+    )
+    print(f"{sum(match['frames'] for match in matches)} frames match.{more}")
+
+
+def _is_place(word: str) -> bool:
+    import os
+
+    return os.path.exists(word)  # noqa: PTH110 - pathlib raises on a long question
+
+
+def _cells(match: dict[str, Any]) -> list[str]:
+    def span(first: float | None, last: float | None, style: str) -> str:
+        return " to ".join(
+            dict.fromkeys(f"{end:{style}}" for end in (first, last) if end is not None)
+        )
+
+    return [
+        match["source"],
+        span(match["frame"], match["last_frame"], "d"),
+        span(match["time_s"], match["last_time_s"], ".2f"),
+        (match["taken_at"] or "")[:19],
+        f"{match['value']:.4g}",
+    ]

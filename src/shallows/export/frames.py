@@ -1,0 +1,66 @@
+"""The labelled frames that an export is calibrated and proven on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from shallows.card import Card
+from shallows.data.dataset import open_dataset
+from shallows.data.river_scenes import scene_entries
+from shallows.data.samples import Entry
+from shallows.data.spec import DataSpec
+from shallows.errors import ShallowsError
+from shallows.media.frames import spread
+from shallows.run_folder import RunFolder
+from shallows.scoring.labelled import frames_to_score
+
+MOST_CALIBRATING = 32
+SOURCES = {
+    "shallows.data.alberta.official_download",
+    "shallows.data.folder.labelled_folder",
+    "shallows.data.river_scenes.generated_scenes",
+    "shallows.data.sonar_scenes.generated_sonar",
+}
+
+
+@dataclass(frozen=True)
+class Frames:
+    calibrating: list[Entry]
+    proving: list[Entry]
+    origin: str
+
+
+def frames_for(run: RunFolder, card: Card, data: Path | None) -> Frames:
+    """Never test images, unless a folder has no splits at all."""
+    if data:
+        entries = frames_to_score(data, card, "all")[1]
+        origin = f"images of {data}"
+    elif run.config.exists():
+        entries, origin = _own(run), "validation images of the run"
+    elif card.legend.names == ["water", "anchor", "frazil"] and card.channels == 3:
+        entries, origin = scene_entries((16, 12, 0), (378, 448)), "generated scenes"
+    else:
+        raise ShallowsError(
+            f"{run.path} has no config.yaml to say where its images are; give --data"
+        )
+    unsplit = [entry for entry in entries if entry.split is None]
+    train, val = (
+        [entry for entry in entries if entry.split == split] or unsplit
+        for split in ("train", "val")
+    )
+    if not (train or val):
+        raise ShallowsError(f"{data} has only test images, and an export is not chosen on those")
+    train, val = train or val, val or train
+    return Frames([train[n] for n in spread(len(train), MOST_CALIBRATING)], val, origin)
+
+
+def _own(run: RunFolder) -> list[Entry]:
+    spec = DataSpec.parse(run.read_config()["data"])
+    # A stored file never chooses what code runs.
+    if spec.source not in SOURCES:
+        raise ShallowsError(f"{run.path} was trained on data of your own kind; give --data")
+    try:
+        return open_dataset(spec.model_copy(update={"model_labelled": None})).entries
+    except ShallowsError as error:
+        raise ShallowsError(
+            f"the run's images are needed to prove its export, but {error}; give --data"
+        ) from error
