@@ -1,6 +1,9 @@
 """Generated inputs for the timings. Each is made once, and kept in ``outputs/benchmark``."""
 
+import json
 import shutil
+import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
@@ -12,8 +15,11 @@ import numpy as np
 
 from shallows.data.river_film import RiverFilm
 from shallows.data.river_scenes import MASK_LEVELS, river_scene
-from shallows.media.drawing import write_image
+from shallows.data.sonar_clips import SonarClip
+from shallows.media.aris import write_aris
+from shallows.media.drawing import write_image, write_input
 from shallows.media.video_writer import VideoWriter
+from shallows.training.results import Result
 
 ROOT = Path("outputs/benchmark").absolute()
 SCALE = 0.35
@@ -81,7 +87,7 @@ def labelled(path: Path, count: int) -> None:
         film = RiverFilm(scenes[number % 10], (1080, 1280), zoom=1 / SCALE)
         (*_, view) = replace(film, shake_px=200 + number).frames(1)
         write_image(path / "images" / f"{number}.jpg", view.image)
-        write_image(path / "masks" / f"{number}.png", MASK_LEVELS[view.mask][..., None])
+        write_input(path / "masks" / f"{number}.png", MASK_LEVELS[view.mask][..., None])
 
 
 @kept()
@@ -99,3 +105,43 @@ def mosaic(path: Path, megapixels: int) -> None:
         river_scene("", (8, 2), (900, 900), 3), (side, side), zoom=1 / SCALE
     ).frames(1)
     write_image(path / "mosaic.jpg", view.image)
+
+
+@kept(".aris")
+def sonar(path: Path, minutes: int) -> None:
+    """Half a minute of fish at 10 frames a second, over and over."""
+    scene = SonarClip((5, 0), 300, "mixed")
+    pings = [scene.ping(frame) for frame in range(len(scene))]
+    write_aris(path, scene.fan, pings * 2 * minutes, 10)
+
+
+@kept()
+def fish_model(path: Path) -> None:
+    run_shallows("train", "experiment=fish", "logger=none", f"output_dir={path}")
+
+
+@kept()
+def sonar_survey(path: Path, minutes: int) -> None:
+    run_shallows("predict", sonar(minutes), "--model", fish_model(), "--no-masks", "--out", path)
+
+
+@kept()
+def runs(path: Path, count: int) -> None:
+    """Copies of one run, five seeds to a learning rate, each with 100 epochs of history."""
+    (original,) = fish_model().glob("runs/*")
+    for number in range(count):
+        copy = Result.read(
+            shutil.copytree(
+                original, path / str(number), ignore=shutil.ignore_patterns("*.ckpt", "*.npz")
+            )
+        )
+        copy.metrics["seed"] = copy.metrics["training"]["seed"] = number % 5
+        copy.metrics["training"]["optimizer"]["lr"] = (number // 5 + 1) / 1000
+        copy.run.metrics.write_text(json.dumps(copy.metrics))
+        copy.history.sample(100, replace=True).assign(epoch=range(1, 101)).to_csv(copy.run.history)
+
+
+def run_shallows(*words: object) -> None:
+    subprocess.run(
+        [sys.executable, "-m", "shallows", *map(str, words)], check=True, capture_output=True
+    )

@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count, takewhile
 from typing import TypeVar, cast
 
+MAX_WORKERS = 8
+"""Each holds a frame's feature maps; cores beyond this go to the network's own threads."""
 T = TypeVar("T")
 R = TypeVar("R")
 

@@ -12,6 +12,8 @@ from shallows.errors import ShallowsError, first_line, some_of
 from shallows.storage import versioned
 
 SHIPPED = ("river-ice",)
+EFFICIENCY_KEYS = ("params", "trainable_params", "macs", "mult_adds")
+"""The counts in ``metrics.json``."""
 
 
 @dataclass(frozen=True)

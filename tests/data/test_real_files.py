@@ -199,10 +199,10 @@ def test_model_labelled_copies_of_held_out_images_are_left_out(cli, folder, mask
     labels = tmp_path / "labels"
     cli("predict", folder / "images", "--out", tmp_path / "out", "--labels", labels, "--scale", "1")
     dataset, _ = masks_of(folder, CLASSES, f"data.model_labelled={labels}")
-    assert [e.name for e in dataset.entries if e.header.model_labelled] == [
-        f"model-labelled/train_00{n}" for n in range(3)
+    assert [e.name[-9:] for e in dataset.entries if e.header.model_labelled] == [
+        f"train_00{n}" for n in range(3)
     ]
-    shutil.copy(labels / "images/val_000.png", folder / "images")
+    shutil.copy(next(labels.glob("images/*/val_000.png")), folder / "images")
     with pytest.raises(ShallowsError, match="only for training"):
         masks_of(folder, CLASSES)
 

@@ -146,10 +146,10 @@ def test_the_field_install(tmp_path):
         )
 
     write_river(tmp_path, 0.5, (360, 640), 0, from_bridge=False)
-    assert (
-        "1.2 m/s"
-        in field("predict", "river.mp4", "--site", "site.yaml", "--out", "out", "--video").stdout
-    )
+    said = field(
+        "predict", "river.mp4", "--site", "site.yaml", "--out", "out", "--video", "--json"
+    ).stdout
+    assert json.loads(said)["recordings"][0]["drift_m_s"] == pytest.approx(1.2, rel=0.03)
     for command in (["train"], ["export", "river-ice", "--out", "m.onnx"], ["report", "."]):
         (line,) = field(*command).stderr.splitlines()
         assert "pip install ." in line

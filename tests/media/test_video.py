@@ -134,3 +134,17 @@ def test_stills_do_not_pay_for_the_video_library(tmp_path):
         "import sys, shallows; shallows.predict; assert not {'av', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_joined_files_run_on_in_time(tmp_path):
+    content = film(tmp_path / "a.ts", CLIP[:15]).read_bytes()
+    (tmp_path / "a.ts").write_bytes(2 * content)
+    frames = list(open_recording(tmp_path / "a.ts").frames())
+    assert [frame.moment.time_s for frame in frames] == pytest.approx(np.arange(30) / 25)
+    assert [frame.shape for frame in frames].count((0, 0)) <= 1
+
+
+def test_a_late_start_is_not_a_cut(tmp_path):
+    assert (
+        statuses(film(tmp_path / "a.mkv", CLIP[:9], list(range(10_000, 10_360, 40)))) == ["ok"] * 9
+    )

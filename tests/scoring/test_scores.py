@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torchmetrics.functional import classification as reference
 
-from shallows.scoring.evaluation import concentration_error
+from shallows.scoring.evaluation import concentration_errors
 from shallows.scoring.scores import confusion, iou_together, scores
 
 
@@ -49,5 +49,5 @@ def test_against_torchmetrics(seed, classes):
 def test_concentration_error_is_per_column_over_labelled_pixels():
     truth = np.array([[1, 0, 255], [1, 255, 255]], np.uint8)
     prediction = np.array([[0, 2, 1], [1, 1, 1]], np.uint8)
-    assert concentration_error(truth, prediction, [1]) == (50 + 0) / 2
-    assert concentration_error(truth, prediction, [1, 2]) == (50 + 100) / 2
+    errors = concentration_errors(truth, prediction, {"anchor": [1], "ice": [1, 2]})
+    assert errors == {"anchor": (50 + 0) / 2, "ice": (50 + 100) / 2}

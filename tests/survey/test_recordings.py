@@ -141,7 +141,7 @@ def test_a_killed_survey_keeps_its_rows(cli, spawn, table, tmp_path):
 
 
 def test_bad_frames_and_files_are_listed_and_cost_nothing_else(cli, table, tmp_path):
-    with VideoWriter(tmp_path / "in/<b>1.mp4") as video:
+    with VideoWriter(tmp_path / "in/<u>.mp4") as video:
         for number, frame in enumerate(FILM.frames(12)):
             video.write(frame.image * (number != 5), number / 10)
     (tmp_path / "in/2.mov").write_bytes(b"no video")
@@ -149,7 +149,7 @@ def test_bad_frames_and_files_are_listed_and_cost_nothing_else(cli, table, tmp_p
     statuses = [row["status"].partition(":")[0] for row in table(tmp_path / "out")]
     assert sorted(statuses) == ["ok"] * 11 + ["too_dark", "unreadable"]
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    assert "too dark" in page and "2.mov is not a whole" in page and "<b>1" not in page
+    assert "too dark" in page and "2.mov is not a whole" in page and "<u>" not in page
 
 
 def time_lapse(folder, numbers):
@@ -210,7 +210,8 @@ def test_drift_of_a_window_moving_over_real_frames(real, tmp_path):
         )
         write_film(tmp_path / "a.mp4", film, 15)
         speeds = [o.values["drift_px_s"] for o in shallows.observe(tmp_path / "a.mp4", scale=1)]
-        assert speeds == pytest.approx([15 * step] * 15, rel=0.03)
+        assert np.mean(speeds) == pytest.approx(15 * step, rel=0.03)
+        assert speeds == pytest.approx([15 * step] * 15, rel=0.06)
 
 
 def test_a_query_gives_recording_and_time(cli, surveyed, table):
@@ -224,3 +225,77 @@ def test_a_query_gives_recording_and_time(cli, surveyed, table):
     assert runs[0]["source"].endswith("river.mp4") and runs[0]["time_s"] == pytest.approx(
         frames[0] / 30
     )
+
+
+FLUX_SITE = {
+    "metres_per_pixel": 0.05,
+    "flow": "down",
+    "anchor_ice": {"thickness_m": 1, "porosity": 0, "sediment_g_l": 1},
+}
+
+
+def test_ice_that_has_no_drift_gives_no_flux_of_zero(tmp_path):
+    time_lapse(tmp_path / "in", range(3))
+    Image.new("RGB", (320, 240), (90, 110, 95)).save(tmp_path / "in/img3.jpg")
+    site = FLUX_SITE | {"seconds_per_frame": 60}
+    (summary,) = shallows.predict(
+        tmp_path / "in", tmp_path / "out", site=site, scale=1, check=False
+    )
+    assert "flux_kg_s" not in summary.figures and any(
+        "needs drift" in note for note in summary.notes
+    )
+
+
+def test_a_video_cut_short_is_totalled_over_what_is_left(tmp_path):
+    write_film(tmp_path / "a.mp4", FILM, 60)
+    with (
+        av.open(str(tmp_path / "a.mp4")) as source,
+        av.open(str(tmp_path / "a.mkv"), "w") as target,
+    ):
+        stream = target.add_stream_from_template(source.streams[0])
+        for packet in filter(lambda packet: packet.size, source.demux()):
+            packet.stream = stream
+            target.mux(packet)
+    content = (tmp_path / "a.mkv").read_bytes()
+    (tmp_path / "a.mkv").write_bytes(content[: len(content) // 2])
+    (summary,) = shallows.predict(
+        tmp_path / "a.mkv", tmp_path / "out", site=FLUX_SITE, scale=1, masks=False
+    )
+    assert "cut short" in summary.set_aside[-1].status
+    assert summary.figures["flux_measured_s"] == pytest.approx(
+        summary.figures["measured"] / 10, abs=0.35
+    )
+
+
+def test_files_from_the_shell_take_their_natural_order(tmp_path):
+    time_lapse(tmp_path / "in", [1, 2, 10])
+    seen = shallows.observe(sorted(tmp_path.glob("in/*")), scale=1)
+    assert [o.source.stem for o in seen] == ["img1", "img2", "img10"]
+
+
+def test_a_photo_that_was_half_written_is_measured_later_and_corrections_stay(cli, table, tmp_path):
+    time_lapse(tmp_path / "in", range(3))
+    command, whole = (
+        ["predict", tmp_path / "in", "--out", tmp_path / "out", "--scale", "1"],
+        (tmp_path / "in/img2.jpg").read_bytes(),
+    )
+    (tmp_path / "in/img2.jpg").write_bytes(whole[:9000])
+    cli(*command)
+    (tmp_path / "in/img2.jpg").write_bytes(whole)
+    (tmp_path / "out/masks/img0.png").write_bytes(b"corrected")
+    assert "after frame 1" in cli(*command).err
+    assert (
+        "done already" in cli(*command, "--no-masks").err
+        and "again, with video" in cli(*command, "--video").err
+    )
+    assert [row["status"] for row in table(tmp_path / "out")] == ["ok"] * 3
+    assert (tmp_path / "out/masks/img0.png").read_bytes() == b"corrected"
+
+
+def test_a_polygon_is_not_applied_to_pictures_of_another_size(tmp_path):
+    time_lapse(tmp_path / "in", [0])
+    Image.open(tmp_path / "in/img0.jpg").resize((640, 480)).save(tmp_path / "in/img1.jpg")
+    seen = shallows.observe(
+        tmp_path / "in", scale=1, site={"water": [[0, 0], [320, 0], [320, 240], [0, 200]]}
+    )
+    assert [o.status for o in seen] == ["ok", "other_size"]

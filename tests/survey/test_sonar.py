@@ -96,6 +96,14 @@ def test_mot_and_the_page(surveyed, table):
     assert all(title in page for title in ("Echogram", "Counted so far", "Lengths"))
 
 
+def test_the_echogram_shows_a_fish_at_its_range(model, recording):
+    seen = next(o for o in shallows.observe(recording, model, every_s=2) if o.tables["detections"])
+    levels = np.frombuffer(seen.tables["echoes"][0]["levels"], np.uint8)
+    near_m = CLIP.fan.range_end_m - CLIP.fan.shape[0] * CLIP.fan.metres_per_pixel
+    brightest_m = np.linspace(CLIP.fan.range_end_m, near_m, len(levels))[levels.argmax()]
+    assert min(abs(fish["range_m"] - brightest_m) for fish in seen.tables["detections"]) < 0.2
+
+
 def test_a_recording_with_no_fish_counts_none(model, tmp_path):
     empty = SonarClip((7, 4), 60, "none")
     write_aris(tmp_path / "a.aris", empty.fan, map(empty.ping, range(60)), 10)
@@ -187,7 +195,7 @@ def test_corrected_predictions_train_but_never_validate(
         labels,
     ]
     cli(*command)
-    corrected = labels / "masks/=fish/000040.png"
+    (corrected,) = labels.glob("masks/*/=fish/000040.png")
     Image.open(corrected).convert("RGB").save(corrected)
     before = corrected.read_bytes()
     cli(*command, "--overwrite")

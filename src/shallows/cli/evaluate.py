@@ -51,16 +51,18 @@ def evaluate(
     import shallows
     from shallows.cli.tables import print_scores
     from shallows.data.conditions import Condition
+    from shallows.hardware import MAX_WORKERS, cores
     from shallows.progress import say
     from shallows.scoring import evaluation, labelled
 
     condition = Condition.parse({"snow": snow, "shift": shift, "smooth": smooth.value})
-    loaded = shallows.load(model, threads, runtime and runtime.value)
+    workers = min(threads or cores(), MAX_WORKERS)
+    loaded = shallows.load(model, (threads or cores()) // workers, runtime and runtime.value)
     legend = parse_legend(classes, ignore, loaded.card.legend)
     name, entries, folder = labelled.frames_to_score(
         data, loaded.card, split and split.value, legend
     )
-    scores = evaluation.evaluate(loaded, entries, condition, parse_scale(scale), folder)
+    scores = evaluation.evaluate(loaded, entries, condition, parse_scale(scale), folder, workers)
     if seen := labelled.trained_on(entries, loaded.card):
         say(f"The model was trained on {seen} of these {len(entries)} images, which flatters it.")
     own_data = all(entry.image_digest in loaded.card.splits for entry in entries)

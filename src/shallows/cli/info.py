@@ -39,7 +39,7 @@ def _recording(path: Path) -> dict[str, Any] | None:
 
 
 def _model(name: str) -> dict[str, Any]:
-    from shallows.run_folder import RunFolder
+    from shallows.run_folder import EFFICIENCY_KEYS, RunFolder
     from shallows.runtime.loading import files_of, format_of, load, model_file
     from shallows.storage import read_record
 
@@ -70,10 +70,7 @@ def _model(name: str) -> dict[str, Any]:
     run = RunFolder(path.parent)
     if path == run.onnx and run.metrics.exists():
         metrics = read_record(run.metrics)
-        facts |= {
-            key: metrics["efficiency"][key]
-            for key in ("params", "trainable_params", "macs", "mult_adds")
-        }
+        facts |= {key: metrics["efficiency"][key] for key in EFFICIENCY_KEYS}
         facts |= {
             f"{split}_miou": metrics[split]["miou"] for split in ("val", "test") if metrics[split]
         }

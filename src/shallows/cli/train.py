@@ -25,17 +25,19 @@ def train(
     shallows train sweep=snow_grid data=alberta_sample data.root=DIR
 
     \b
-    model         skiff, {full,small}_{unet,dsc_unet,lbc_unet,dsc_lbc_unet}, deeplabv3, lraspp, smp
-    data          generated, folder, alberta, alberta_sample
-    augmentation  field, paper, none
+    model         skiff, {full,small}_{unet,dsc_unet,lbc_unet,dsc_lbc_unet}, deeplabv3, lraspp, smp,
+                  sonar_unet
+    data          generated, folder, alberta, alberta_sample, sonar, sonar_debris
+    augmentation  field, paper, sonar, sonar_paper, fish, none
     optimizer     muon, adamw, rmsprop, radam
     hardware      auto, cpu, gpu, ddp
     logger        wandb (offline), none
-    experiment    fast (the default recipe), river_ice_paper, river_ice (the shipped weights)
+    experiment    fast (the default recipe), river_ice_paper, river_ice (the shipped weights),
+                  sonar, sonar_paper, fish (generated fish, over your own recording if you like)
     init          river-ice, or a run folder, to fine-tune from
     sweep         model_comparison, snow_generalisation, snow_grid, training_curves, sparsity,
                   augmentation, cross_validation, smoothing, recipes, robustness, scale,
-                  or a YAML file
+                  herring_to_whiting, or a YAML file
     """
     from shallows.study import runner
 

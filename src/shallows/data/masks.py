@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageChops, ImageOps
 
 from shallows.arrays import Mask
 from shallows.data.soft_edges import hardened
@@ -96,12 +96,18 @@ def _values(image: Image.Image) -> tuple[NDArray[Any], NDArray[Any], list[list[V
         deep = np.asarray(image)
         values, codes = np.unique(deep, return_inverse=True)
         return codes.reshape(deep.shape), np.arange(len(values)), [values.tolist()]
+    red, green, blue = image.convert("RGB").split()
+    if not (
+        ImageChops.difference(red, green).getbbox() or ImageChops.difference(red, blue).getbbox()
+    ):
+        return _values(red)
     rgb = np.asarray(image.convert("RGB"))
-    if (rgb[..., 0] == rgb[..., 1]).all() and (rgb[..., 0] == rgb[..., 2]).all():
-        return _values(Image.fromarray(rgb[..., 0]))
-    packed = rgb.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
-    present = np.unique(packed)
-    return packed, present, [[_value(int(code).to_bytes(3)) for code in present]]
+    packed = cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA).view(np.uint32)[..., 0]
+    # Only where a run of one colour starts need be sorted.
+    flat = packed.ravel()
+    colours = np.unique(np.r_[flat[0], flat[1:][flat[1:] != flat[:-1]]])
+    named = [_value(colour[:3]) for colour in colours.view(np.uint8).reshape(-1, 4).tolist()]
+    return np.searchsorted(colours, packed), np.arange(len(colours)), [named]
 
 
 def _value(rgb: Sequence[int]) -> Value:

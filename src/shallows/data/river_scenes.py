@@ -11,7 +11,7 @@ from shallows.data.samples import SPLITS, Entry, Sample
 from shallows.data.spec import DataSpec
 from shallows.data.texture import smooth_noise
 from shallows.errors import ShallowsError
-from shallows.media.drawing import write_image
+from shallows.media.drawing import write_input
 from shallows.media.images import Header, with_channels
 from shallows.storage import digest, write_text
 
@@ -54,8 +54,8 @@ def write_scenes(root: Path, entries: list[Entry]) -> None:
     """The scenes as a labelled folder, with masks of 0, 128 and 255."""
     for entry in entries:
         scene = entry.read(3)
-        write_image(root / "images" / f"{entry.name}.png", scene.image)
-        write_image(root / "masks" / f"{entry.name}.png", MASK_LEVELS[scene.mask][..., None])
+        write_input(root / "images" / f"{entry.name}.png", scene.image)
+        write_input(root / "masks" / f"{entry.name}.png", MASK_LEVELS[scene.mask][..., None])
     write_text(
         root / "split.csv", "image,split\n" + "".join(f"{e.name}.png,{e.split}\n" for e in entries)
     )

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import warnings
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from typing import Any
@@ -44,7 +45,12 @@ def _quantised(writer: Writer, shape: tuple[int, int], calibration: list[Pixels]
     examples = [
         {"image": np.ascontiguousarray(image[None, : shape[0], : shape[1]])} for image in filled
     ]
-    with hushed(), redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+    with (
+        hushed(),
+        warnings.catch_warnings(action="ignore"),
+        redirect_stdout(StringIO()),
+        redirect_stderr(StringIO()),
+    ):
         content = quantiser.quantize(
             quantiser.calibrate({"serving_default": examples})
         ).quantized_model

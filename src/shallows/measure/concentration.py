@@ -1,6 +1,10 @@
 """The share of a frame that each class covers."""
 
+from typing import Any
+
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from shallows.arrays import Mask
 from shallows.legend import Legend
@@ -14,3 +18,8 @@ def concentrations(mask: Mask, legend: Legend) -> dict[str, float] | None:
     return {
         name: 100 * sum(pixels[i] for i in ids) / sum(pixels) for name, ids in legend.shares.items()
     }
+
+
+def line_counts(found: NDArray[np.bool_], axis: int) -> NDArray[Any]:
+    """``found.sum(axis)``, several times as fast."""
+    return cv2.reduce(found.view(np.uint8), axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()

@@ -20,15 +20,24 @@ class Navigation:
     fixes: NDArray[Any]
     """A row for each of ``COLUMNS``, in order of time, with angles that do not wrap."""
 
+    @property
+    def is_by_clock(self) -> bool:
+        """Whether its times count from 1970, and not from a recording's first frame."""
+        return bool(self.fixes[0, 0] > 1e8)
+
+    @property
+    def is_still(self) -> bool:
+        return self.fixes.shape[1] == 1
+
     def locate(
-        self, time_s: float, right_m: NDArray[Any], ahead_m: NDArray[Any]
+        self, time_s: float | None, right_m: NDArray[Any], ahead_m: NDArray[Any]
     ) -> NDArray[Any] | None:
         """``(N, 2)`` latitudes and longitudes, for a level sonar. None outside the times logged."""
         times = self.fixes[0]
-        if len(times) > 1 and not times[0] <= time_s <= times[-1]:
+        if not self.is_still and (time_s is None or not times[0] <= time_s <= times[-1]):
             return None
         latitude, longitude, heading = np.radians(
-            [np.interp(time_s, times, row) for row in self.fixes[1:]]
+            [np.interp(time_s or 0, times, row) for row in self.fixes[1:]]
         )
         north = ahead_m * np.cos(heading) - right_m * np.sin(heading)
         east = ahead_m * np.sin(heading) + right_m * np.cos(heading)

@@ -101,6 +101,11 @@ class Site(Values):
         return bool(self.metres_per_pixel or self.camera or self.control_points)
 
     @property
+    def has_outlines(self) -> bool:
+        """Whether it names places in the picture, and so fits pictures of one size alone."""
+        return bool(self.water or self.exclude or self.control_points or self.sonar_pixel)
+
+    @property
     def unit(self) -> Literal["m", "px"]:
         return "m" if self.has_scale else "px"
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from shallows.arrays import Mask
 from shallows.legend import IGNORE, Legend
+from shallows.measure.concentration import line_counts
 from shallows.measure.site import AnchorIce
 
 STRIPS = 24
@@ -33,11 +33,11 @@ class Strips:
 
 def strips_of(plan: Mask, cell: float, legend: Legend) -> Strips:
     edges = np.unique(np.linspace(0, plan.shape[1], STRIPS + 1).round().astype(int))
-    columns = np.array([_counts(plan == index, 0) for index in range(len(legend.classes))])
+    columns = np.array([line_counts(plan == index, 0) for index in range(len(legend.classes))])
     pixels = np.add.reduceat(columns, edges[:-1], axis=1)
     wet = pixels.any(axis=0)
     spans = np.add.reduceat(columns.any(axis=0), edges[:-1], dtype=int)[wet]
-    widest = _counts(plan != IGNORE, 1).max()
+    widest = line_counts(plan != IGNORE, 1).max()
     return Strips(
         edges[:-1][wet] * cell,
         edges[1:][wet] * cell,
@@ -59,7 +59,3 @@ def sediment_flux_kg_s(discharge_m2_s: float, ice: AnchorIce) -> tuple[float, fl
     ends = zip(ice.sediment_g_l, ice.thickness_m, reversed(ice.porosity), strict=True)
     low, high = (c * thickness * (1 - porosity) * discharge_m2_s for c, thickness, porosity in ends)
     return low, high
-
-
-def _counts(found: NDArray[np.bool_], axis: int) -> NDArray[Any]:
-    return cv2.reduce(found.view(np.uint8), axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()

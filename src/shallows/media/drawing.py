@@ -80,8 +80,10 @@ def write_mask(path: Path, mask: Mask, colours: Sequence[Colour]) -> None:
         image.save(scratch, "PNG", compress_level=1, **clear)
 
 
-def write_input(path: Path, pixels: Pixels, motion: bool, model_labelled: bool) -> None:
-    """What a network is given, band for band, as a PNG."""
+def write_input(
+    path: Path, pixels: Pixels, motion: bool = False, model_labelled: bool = False
+) -> None:
+    """Band for band, as a PNG: what a network is given to learn from."""
     tags = PngInfo()
     for tag in compress((MOTION_TAG, MODEL_LABELLED_TAG), (motion, model_labelled)):
         tags.add_text(tag, "1")

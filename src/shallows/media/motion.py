@@ -86,8 +86,10 @@ def viewed(frames: Iterable[Frame]) -> Iterator[tuple[Frame, object]]:
     view = None
     for frame in frames:
         if frame.shape[0] * frame.shape[1] > MAX_PIXELS:
-            raise ShallowsError(
-                f"{frame.source} is larger than any sonar's picture; crop it to the fan"
+            frame = damaged(
+                frame.source,
+                frame.moment,
+                "it is larger than any sonar's picture; crop it to the fan",
             )
         if frame.shape[0]:
             fan = frame.fan

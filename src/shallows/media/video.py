@@ -1,5 +1,6 @@
 """Video files as recordings: each frame under its own timestamp, upright."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -53,10 +54,8 @@ class Video:
             self._stored = first.height, round(first.width * (stream.sample_aspect_ratio or 1))
             self.shape = self._stored[::-1] if self._turns % 2 else self._stored
             self.fps = float(stream.average_rate or stream.guessed_rate or 25)
-            whole_s = container.duration and container.duration / av.time_base
-            self._played_s = float(
-                stream.duration * stream.time_base if stream.duration else whole_s or 0
-            )
+            self._start = _stamp(first)
+            self._played_s = _played_s(stream, self._start)
             self.count: int = stream.frames or round(self._played_s * self.fps)
             self.duration_s = (
                 self.count * seconds_per_frame if seconds_per_frame else self._played_s or None
@@ -84,7 +83,7 @@ class Video:
                 # In an open group, the first frames also depend on the group before.
                 if chosen and (not packets[0].is_keyframe or min(chosen) < _stamp(packets[0])):
                     packets = unfed + packets
-                elif unfed:
+                elif unfed or (due and min(group.moments, default=0) <= due[-1][0]):
                     yield from self._drained(stream, due)
                 if not self._stamped and chosen:
                     due.extend(group.moments.items())
@@ -100,7 +99,7 @@ class Video:
             yield from self._drained(stream, due)
         end_s = last.time_s or 0
         gap_s = max(1 / self.fps, end_s - (last.before_s or 0))
-        # Neither figure tells alone: an edit list lowers the count, and a sound track may run on.
+        # The count alone does not tell: an edit list lowers it.
         if last.number + 1 < self.count and end_s + gap_s + 0.25 < (self.duration_s or 0):
             reason = f"{self.path} is cut short, at {end_s:.1f} s of {self.duration_s:.1f} s"
             yield damaged(self.path, Moment(last.number + 1), reason)
@@ -173,10 +172,19 @@ class Video:
         with self._opened() as (container, stream), suppress(av.FFmpegError):
             if share:
                 ahead = int(share * self._played_s / stream.time_base)
-                container.seek((stream.start_time or 0) + ahead, stream=stream)
+                container.seek(self._start + ahead, stream=stream)
             if decoded := _next_frame(container, stream):
                 return self._read(decoded, channels, scale)
         raise ShallowsError(f"{self.path} is damaged")
+
+
+def _played_s(stream: Any, start: int) -> float:
+    """The length that the header gives the picture, which a sound track may outlast; else 0."""
+    if stream.container.format.name != "matroska,webm":
+        return float((stream.duration or 0) * stream.time_base)
+    end = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", ""))
+    end_s = 3600 * int(end[1]) + 60 * int(end[2]) + float(end[3]) if end else 0
+    return max(0, end_s - float(start * stream.time_base))
 
 
 def _stamp(item: Any) -> Any:
@@ -211,12 +219,15 @@ def _next_frame(container: InputContainer, stream: Any) -> Any:
 def _groups(
     container: InputContainer, stream: Any, seconds_per_frame: float | None = None
 ) -> Iterator[Group]:
-    number, start, before = 0, None, None
+    number, start, before, last, step = 0, None, None, 0, 1
     for packets in _split_at_key_frames(_packets(container)):
         group = Group(packets)
         # Discarded packets are those that an edit cut off; later frames still need them.
         for stamp in sorted({_stamp(packet) for packet in packets if not packet.is_discard}):
-            start = stamp if start is None else start
+            if start is None or (group.moments == {} and stamp <= last):
+                # Where files were joined, the stamps begin again.
+                start = stamp - (0 if start is None else last - start + step)
+            last, step = stamp, stamp - last if number and stamp > last else step
             time_s = (
                 number * seconds_per_frame
                 if seconds_per_frame

@@ -24,6 +24,8 @@ class Axis:
     low: float
     high: float
     log: bool = False
+    whole: bool = False
+    """Whether it counts things, and so has no ticks between whole numbers."""
 
     def share(self, value: float) -> float:
         ends = (value, self.low, self.high)
@@ -41,6 +43,7 @@ class Axis:
         values = [lead * 10.0**decade for decade in decades for lead in (1, 2, 5)]
         if not self.log:
             step = next(value for value in values if span / value <= MOST_TICKS)
+            step = max(step, self.whole)
             values = [n * step for n in range(ceil(self.low / step), floor(self.high / step) + 1)]
         return [(self.share(v), f"{v:,.6g}") for v in values if self.low <= v <= self.high]
 
@@ -71,7 +74,12 @@ class Plot:
 
 def lines(title: str, x_label: str, y_label: str, xs: Sequence[float], series: list[Line]) -> Plot:
     known = [0, *(value for line in series for value in line.values if value is not None)]
-    y = Axis(y_label, 1.08 * min(known), 1.08 * max(known) or 1)
+    y = Axis(
+        y_label,
+        1.08 * min(known),
+        1.08 * max(known) or 1,
+        whole=all(type(value) is int for value in known),
+    )
     plot = Plot(title, Axis(x_label, min(0, *xs), max(xs)), y, [(s.name, s.colour) for s in series])
     for line in series:
         runs = groupby(zip(xs, line.values, strict=True), lambda point: point[1] is not None)
@@ -91,7 +99,7 @@ def histogram(
     log: bool = False,
 ) -> Plot:
     """Bars with the same edges stand on each other."""
-    tops: dict[float, float] = defaultdict(float)
+    tops: dict[float, float] = defaultdict(int)
     boxes = []
     for _, colour, bars in stacks:
         for left, right, height in bars:
@@ -99,7 +107,10 @@ def histogram(
             tops[left] += height
     x = Axis(x_label, min(tops), max(box[1] for box in boxes), log)
     plot = Plot(
-        title, x, Axis(y_label, 0, 1.08 * max(tops.values())), [stack[:2] for stack in stacks]
+        title,
+        x,
+        Axis(y_label, 0, 1.08 * max(tops.values()), whole=type(max(tops.values())) is int),
+        [stack[:2] for stack in stacks],
     )
     for left, right, bottom, top, colour in boxes:
         corners = ((left, bottom), (left, top), (right, top), (right, bottom))

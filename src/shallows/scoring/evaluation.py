@@ -1,14 +1,17 @@
 """A model against labelled frames. A run's own scores and ``evaluate`` both come from here."""
 
+from collections.abc import Callable
 from statistics import median
 from typing import Any
 
 import numpy as np
 
-from shallows.arrays import Mask
+from shallows.arrays import Counts, Mask
 from shallows.data.conditions import Condition, frames_under
-from shallows.data.samples import Entry
+from shallows.data.samples import Entry, Sample
+from shallows.hardware import in_order
 from shallows.legend import IGNORE
+from shallows.measure.concentration import line_counts
 from shallows.progress import track
 from shallows.runtime.model import Model, Scale
 from shallows.runtime.recordings import held_scales
@@ -21,6 +24,7 @@ def evaluate(
     condition: Condition,
     scale: Scale = None,
     folder: list[Entry] | None = None,
+    workers: int = 1,
 ) -> dict[str, Any]:
     """Scores pooled over whole frames, at the resolution of their labels.
 
@@ -30,18 +34,25 @@ def evaluate(
     names, shares = card.legend.names, card.legend.shares
     scales = _scales(model, folder or entries, condition, "auto" if condition.auto_scale else scale)
     # Flakes are sized by the frames as stored, before any shift resizes them.
-    stored = _scales(model, entries, Condition(), scale) if condition.snow else {}
-    camera_scale = card.camera_scale * card.scale / median(stored.values() or [card.scale])
+    unshifted = condition.shift == "none" and not condition.auto_scale
+    stored = (
+        _scales(model, entries, Condition(), scale) if condition.snow and not unshifted else scales
+    )
+    camera_scale = card.camera_scale * card.scale / median(stored.values())
     matrix = np.zeros((len(names), len(names)), np.int64)
     errors: dict[str, list[float]] = {name: [] for name in shares}
     readers = frames_under(condition, entries, card.channels, camera_scale)
-    for read in track(readers, "Scoring", len(readers)):
+
+    def scored(read: Callable[[], Sample]) -> tuple[Counts, dict[str, float]]:
         sample = read()
         prediction = model.segment(sample.image, scales[sample.name], condition.smooth)
-        matrix += confusion(sample.mask, prediction, len(names))
-        if sample.mask.min() != IGNORE:
-            for name, ids in shares.items():
-                errors[name].append(concentration_error(sample.mask, prediction, ids))
+        counts = confusion(sample.mask, prediction, len(names))
+        return counts, concentration_errors(sample.mask, prediction, shares) if counts.any() else {}
+
+    for counts, own in track(in_order(scored, readers, workers), "Scoring", len(readers)):
+        matrix += counts
+        for name, error in own.items():
+            errors[name].append(error)
     medians = {name: float(np.median(each)) if each else None for name, each in errors.items()}
     return {
         **scores(matrix, names),
@@ -63,13 +74,17 @@ def _scales(
     return {entry.name: factor for entry, factor in zip(entries, factors, strict=True)}
 
 
-def concentration_error(truth: Mask, prediction: Mask, ids: list[int]) -> float:
+def concentration_errors(
+    truth: Mask, prediction: Mask, shares: dict[str, list[int]]
+) -> dict[str, float]:
     """Singh et al. (2020): mean absolute error, in points, of the share of each image column."""
-    counted = truth != IGNORE
-    heights = counted.sum(axis=0, dtype=np.int32)
-    excess = sum(
-        ((prediction == i) & counted).sum(axis=0, dtype=np.int32)
-        - (truth == i).sum(axis=0, dtype=np.int32)
-        for i in ids
+    counted = np.where(truth == IGNORE, truth, prediction) if truth.max() == IGNORE else prediction
+    classes = range(1 + max(map(max, shares.values())))
+    true, predicted = (
+        np.array([line_counts(mask == i, 0) for i in classes]) for mask in (truth, counted)
     )
-    return float(100 * np.mean(np.abs(excess)[heights > 0] / heights[heights > 0]))
+    heights = true.sum(axis=0)
+    excess = (predicted - true)[:, heights > 0] / heights[heights > 0]
+    return {
+        name: float(100 * np.abs(excess[ids].sum(axis=0)).mean()) for name, ids in shares.items()
+    }

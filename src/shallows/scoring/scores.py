@@ -9,9 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 from shallows.arrays import Counts, Mask
 from shallows.legend import IGNORE
 
+FEW_CLASSES = 5
+"""Up to here, counting each pair of classes apart is quicker than one ``bincount``."""
+
 
 def confusion(truth: Mask, prediction: Mask, classes: int) -> Counts:
     """Pixel counts, truth by row and prediction by column."""
+    if classes <= FEW_CLASSES:
+        predicted = [prediction == index for index in range(classes)]
+        rows = (truth == index for index in range(classes))
+        return np.array([[np.count_nonzero(row & column) for column in predicted] for row in rows])
     pairs = truth.astype(np.uint16) * classes + prediction
     counts = np.bincount(pairs.ravel(), minlength=(IGNORE + 1) * classes)
     return counts[: classes**2].reshape(classes, classes)

@@ -12,8 +12,7 @@ import pandas as pd
 from shallows.storage import digest
 from shallows.study.labels import label_groups
 from shallows.study.statistics import Estimate, estimate, moving_average
-from shallows.training.results import REPEAT_KEYS, Result
-from shallows.values import flattened
+from shallows.training.results import Result, without_repeats
 
 T = TypeVar("T")
 SAME_TEST_KEYS = (
@@ -143,10 +142,8 @@ def partition(items: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
 
 
 def _settings(result: Result) -> dict[str, Any]:
-    flat = flattened(result.metrics["training"])
-    if result.metrics.get("diverged"):
-        flat["diverged"] = True
-    return {key: value for key, value in flat.items() if key not in REPEAT_KEYS}
+    diverged = {"diverged": True} if result.metrics.get("diverged") else {}
+    return without_repeats(result.metrics["training"]) | diverged
 
 
 def _fold(result: Result) -> int | None:

@@ -34,6 +34,10 @@ class FishGauge:
             raise ShallowsError(
                 "for sonar video, navigation and min_length_m also need metres_per_pixel"
             )
+        if site.flow and np.abs(np.subtract(*site.flow)).argmax():
+            raise ShallowsError(
+                "fish are counted as they cross the fan, so a sonar's flow is left or right"
+            )
         self.legend, self.site, self.unit = card.legend, site, unit
         self.echo_channel = int(card.sonar == "fixed")
         self.navigation = read_navigation(site.navigation) if site.navigation else None
@@ -43,7 +47,7 @@ class FishGauge:
         self.tables = {
             "detections": ["class", f"length_{unit}", "cut", *self.place, *BOX, "school", "track"],
             "schools": ["school", "fish", f"extent_{unit}", f"median_length_{unit}", *self.place],
-            "echoes": ["levels"],
+            "echoes": ["levels", "pixel_size", "height", "width", "sonar_y"],
             "tracks": [
                 "track",
                 "class",
@@ -52,6 +56,7 @@ class FishGauge:
                 f"median_length_{unit}",
                 f"speed_{unit}_s",
                 "crossing",
+                "crossing_frame",
                 "direction",
                 *self.place,
             ],
@@ -60,11 +65,10 @@ class FishGauge:
     def measure(self, observation: Observation) -> None:
         mask, site = observation.mask, self.site
         assert mask is not None
-        pixel = self.pixel_size(observation)
+        pixel = self._pixel_size(observation)
         assert observation.seen is not None
         levels = cv2.blur(cv2.extractChannel(observation.seen, 0), (3, 3))
         targets = find_targets(mask, (levels > BLACK) & (observation.seen_mask != IGNORE))
-        targets = targets.where(targets.lengths * pixel >= (site.min_length_m or 0))
         shares = concentrations(mask, self.legend)
         if shares is None or len(targets) > MAX_TARGETS:
             observation.set_aside("transparent" if shares is None else "too_many_targets")
@@ -73,6 +77,8 @@ class FishGauge:
         school_of = {member: n for n, school in enumerate(schools, 1) for member in school.tolist()}
         observation.values = {f"{name}_pct": share for name, share in shares.items()}
         observation.values |= {"targets": len(targets), "schools": len(schools)}
+        sonar = self._sonar_pixel(observation)
+        echo = self._echo(observation), pixel, *observation.input_shape, sonar and sonar[1]
         observation.tables = {
             "detections": [
                 {
@@ -88,32 +94,34 @@ class FishGauge:
             "schools": [
                 self._school(n, targets.where(s), observation) for n, s in enumerate(schools, 1)
             ],
-            "echoes": [{"levels": self._echo(observation)}],
+            "echoes": [dict(zip(self.tables["echoes"], echo, strict=True))],
         }
 
     def follow(self, observations: Iterator[Observation]) -> Iterator[Observation]:
         """Tracks are made from the index once a recording is whole, so that a survey can resume."""
         return observations
 
-    def pixel_size(self, observation: Observation) -> float:
+    def _pixel_size(self, observation: Observation) -> float:
         fan = observation.fan
         return fan.metres_per_pixel if fan and self.unit == "m" else self.site.metres_per_pixel or 1
 
-    def sonar_pixel(self, observation: Observation) -> tuple[float, float] | None:
+    def _sonar_pixel(self, observation: Observation) -> tuple[float, float] | None:
         return observation.fan.sonar_pixel if observation.fan else self.site.sonar_pixel
 
     def _places(self, centres: NDArray[Any], observation: Observation) -> list[Row]:
         columns = list(centres.T)
-        if sonar := self.sonar_pixel(observation):
-            right, ahead = ((centres - sonar) * (1, -1) * self.pixel_size(observation)).T
+        if sonar := self._sonar_pixel(observation):
+            right, ahead = ((centres - sonar) * (1, -1) * self._pixel_size(observation)).T
             columns += [np.hypot(right, ahead), np.degrees(np.arctan2(right, ahead))]
-            if self.navigation and observation.time_s is not None:
-                located = self.navigation.locate(observation.time_s, right, ahead)
+            if self.navigation:
+                taken_at = observation.taken_at.timestamp() if observation.taken_at else None
+                time_s = taken_at if self.navigation.is_by_clock else observation.time_s
+                located = self.navigation.locate(time_s, right, ahead)
                 columns += [] if located is None else list(located.T)
         return [dict(zip(self.place, row, strict=False)) for row in np.stack(columns, 1).tolist()]
 
     def _school(self, number: int, members: Targets, observation: Observation) -> Row:
-        pixel, length = self.pixel_size(observation), np.median(members.lengths)
+        pixel, length = self._pixel_size(observation), np.median(members.lengths)
         widest = np.linalg.norm(members.centres[:, None] - members.centres, axis=2).max()
         return {
             "school": number,
@@ -127,12 +135,12 @@ class FishGauge:
         """The strongest echo at each range, the farthest first."""
         assert observation.seen is not None
         levels = cv2.blur(cv2.extractChannel(observation.seen, self.echo_channel), (5, 5))
-        if sonar := self.sonar_pixel(observation):
+        if sonar := self._sonar_pixel(observation):
             zoom = levels.shape[0] / observation.input_shape[0]
             arcs = _arcs(levels.shape, sonar[0] * zoom, sonar[1] * zoom)
             levels = cv2.remap(levels, arcs[0], arcs[1], cv2.INTER_NEAREST)
         return cv2.resize(
-            levels.max(axis=1), (1, ECHO_RANGES), interpolation=cv2.INTER_AREA
+            levels.max(axis=1, keepdims=True), (1, ECHO_RANGES), interpolation=cv2.INTER_AREA
         ).tobytes()
 
 

@@ -38,7 +38,15 @@ def add_fish(summary: Summary, index: Index, gauge: FishGauge, every_s: float | 
         summary.notes.append(
             "No scale was given, so lengths are in pixels. metres_per_pixel in a site file gives metres."
         )
-    if not entry.facts.get("sonar_pixel"):
+    if gauge.navigation and (
+        lost := index.one(
+            "SELECT count(*) FROM detections WHERE recording = ? AND latitude IS NULL", entry.id
+        )[0]
+    ):
+        summary.notes.append(
+            f"{lost} detections have no position: their times are outside the navigation file's."
+        )
+    if index.one("SELECT 1 FROM echoes WHERE recording = ? AND sonar_y IS NULL", entry.id):
         summary.notes.append(
             "Range and bearing need the sonar's place in the picture: sonar_pixel in a site file."
         )
@@ -67,14 +75,14 @@ def _add_counts(summary: Summary, index: Index, gauge: FishGauge) -> None:
     summary.headlines += [(f"crossed {way}", f"{summary.figures[way]}") for way in ways]
     if not sum(summary.figures[way] for way in ways):
         return
-    label, x, end = _axis(index, entry.id)
+    label, x, end = time_axis(index, entry)
     xs = np.linspace(0, end, MOST_POINTS)
     series = []
     for way, colour in zip(ways, COLOURS, strict=True):
         query = (
             f"SELECT {x} FROM frames JOIN"
-            f" (SELECT last_frame FROM tracks WHERE recording = ?1 AND {column} = ?2)"
-            f" ON frame = last_frame WHERE recording = ?1 AND {x} NOT NULL ORDER BY 1"
+            f" (SELECT crossing_frame FROM tracks WHERE recording = ?1 AND {column} = ?2)"
+            f" ON frame = crossing_frame WHERE recording = ?1 AND {x} NOT NULL ORDER BY 1"
         )
         times = [time for (time,) in index.run(query, (entry.id, way))]
         series.append(Line(way, np.searchsorted(times, xs, "right").tolist(), colour))
@@ -91,7 +99,7 @@ def _add_lengths(summary: Summary, index: Index, unit: str) -> None:
     if median:
         summary.headlines.append(("median length", f"{figure(median)} {unit}"))
         found, edges = np.histogram(lengths, LENGTH_BINS, (0, 1.05 * max(lengths)))
-        bars = list(zip(edges[:-1], edges[1:], found, strict=True))
+        bars = list(zip(edges[:-1], edges[1:], found.tolist(), strict=True))
         summary.plots.append(
             histogram(
                 "Lengths",
@@ -100,13 +108,6 @@ def _add_lengths(summary: Summary, index: Index, unit: str) -> None:
                 [("tracks", COLOURS[0], bars)],
             )
         )
-
-
-def _axis(index: Index, recording: int) -> tuple[str, str, float]:
-    label, x = time_axis(
-        index.one("SELECT max(time_s) FROM frames WHERE recording = ?", recording)[0]
-    )
-    return label, x, index.one(f"SELECT max({x}) FROM frames WHERE recording = ?", recording)[0]
 
 
 def _echogram(summary: Summary, index: Index, unit: str) -> Plot:
@@ -126,19 +127,22 @@ def _echogram(summary: Summary, index: Index, unit: str) -> Plot:
         stretched, (ECHO_COLUMNS, 2 * ECHO_RANGES), interpolation=cv2.INTER_NEAREST
     )
     coloured = np.ascontiguousarray(cv2.applyColorMap(picture, cv2.COLORMAP_INFERNO)[..., ::-1])
-    height, pixel, sonar = (
-        entry.facts["shape"][0],
-        entry.facts["pixel_size"],
-        entry.facts["sonar_pixel"],
+    height, pixel, sonar, change = index.one(
+        "SELECT avg(height), avg(pixel_size), avg(sonar_y), max(pixel_size) / min(pixel_size)"
+        " FROM echoes WHERE recording = ?",
+        entry.id,
     )
-    far = sonar[1] if sonar else height
-    label, _, end = _axis(index, entry.id)
-    name = "Range" if sonar else "From the picture's bottom"
+    far = sonar or height
+    ranges = (max(0, far - height) * pixel, far * pixel)
+    label, _, end = time_axis(index, entry)
+    name = f"Range, {unit}" if sonar else f"From the picture's bottom, {unit}"
+    if change > 1.03:
+        name, ranges = "Share of the range, which was changed", (0, 1)
     return heat_map(
         "Echogram",
         label,
-        f"{name}, {unit}",
+        name,
         (0, end),
-        (max(0, far - height) * pixel, far * pixel),
+        ranges,
         jpeg(coloured),
     )

@@ -10,6 +10,8 @@ from shallows.survey.index import Index, quoted
 from shallows.survey.summary import Summary, figure, over_time
 
 BINS_PER_OCTAVE = 4
+MOST_UNFOLLOWED = 0.2
+"""The share of the anchor ice that may lack a drift, for a flux to be given."""
 ICE_COLOUR, DRIFT_COLOUR = (60, 70, 80), (0, 158, 115)
 
 
@@ -25,7 +27,7 @@ def add_ice(summary: Summary, index: Index, gauge: IceGauge, every_s: float | No
     if gauge.ice:
         _add_drift(summary, index, gauge)
     if gauge.site.anchor_ice:
-        _add_flux(summary, index, max(LONGEST_DRIFT_STEP_S, every_s or 0), gauge)
+        _add_flux(summary, index, LONGEST_DRIFT_STEP_S + (every_s or 0), gauge)
     _add_profile(summary, index, gauge)
     if gauge.ice:
         _add_pans(summary, index, gauge)
@@ -102,19 +104,24 @@ def _add_drift(summary: Summary, index: Index, gauge: IceGauge) -> None:
 
 def _add_flux(summary: Summary, index: Index, longest_s: float, gauge: IceGauge) -> None:
     """A frame's flux holds until the next frame, but not through a pause in the recording."""
-    covered_s, low_kg, high_kg = index.one(
-        "SELECT total(held), total(held * low), total(held * high) FROM ("
-        " SELECT flux_low_kg_s AS low, flux_high_kg_s AS high, min(?, max(0, coalesce("
-        "  lead(time_s) OVER byframe - time_s, ? - time_s, time_s - lag(time_s) OVER byframe))) AS held"
-        " FROM frames WHERE recording = ? AND time_s NOT NULL WINDOW byframe AS (ORDER BY frame)"
-        ") WHERE low NOT NULL",
-        1.5 * longest_s,
+    covered_s, low_kg, high_kg, missed = index.one(
+        "SELECT total(held), total(held * flux_low_kg_s), total(held * flux_high_kg_s),"
+        " total(held * anchor_pct * (anchor_m2_s IS NULL)) / total(held * anchor_pct) FROM ("
+        "  SELECT *, max(0, min(?1, coalesce(lead(time_s) OVER w - time_s,"
+        "   min(?2 - time_s, time_s - lag(time_s) OVER w), time_s - lag(time_s) OVER w, ?2))) AS held"
+        "  FROM frames WHERE recording = ?3 AND time_s NOT NULL WINDOW w AS (ORDER BY frame)"
+        " ) WHERE status = 'ok'",
+        longest_s,
         summary.figures["duration_s"],
         summary.entry.id,
     )
-    if not covered_s:
-        summary.notes.append("Sediment flux was not measured, since it needs drift.")
+    if not covered_s or (missed or 0) > MOST_UNFOLLOWED:
+        summary.notes.append("Sediment flux needs drift, and too little of the anchor ice had one.")
         return
+    if (missed or 0) > 0.01:
+        summary.notes.append(
+            f"{missed:.0%} of the anchor ice had no drift, so the flux is low by about that."
+        )
     summary.figures |= {
         "flux_kg_s": [low_kg / covered_s, high_kg / covered_s],
         "sediment_kg": [low_kg, high_kg],

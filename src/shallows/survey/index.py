@@ -1,14 +1,17 @@
 """``index.sqlite``: every result of a survey. The tables and the page are drawn from it."""
 
 import json
+import operator
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from shallows.errors import ShallowsError
+from shallows.errors import ShallowsError, some_of
+from shallows.progress import say
 from shallows.storage import FORMAT, versioned
 from shallows.survey.observation import Gauge, Observation, Row
 
@@ -90,19 +93,27 @@ class Index:
             for n, name, stem, facts, done in rows
         ]
 
-    def enter(self, place: Path, name: Path, stem: str, plan: list[Any]) -> Entry:
-        """A recording's rows stand if its ``plan`` is as it was, or only longer. Otherwise they go."""
+    def enter(
+        self, place: Path, name: Path, stem: str, files: list[Any], extent: set[str]
+    ) -> Entry:
+        """Rows stand up to the first of ``files`` that is new, if they were made with all of ``extent``."""
         found = self.one(
             "SELECT id, plan, facts, done FROM recordings WHERE place = ?", as_text(place)
         )
-        number, before, facts, done = found or (None, "[]", "{}", False)
-        before = json.loads(before)
-        if plan[: len(before)] != before:
-            facts = "{}"
+        number, plan, facts, done = found or (None, json.dumps([[], sorted(extent)]), "{}", False)
+        before, made_with = json.loads(plan)
+        same = sum(1 for _ in takewhile(bool, map(operator.eq, before, files)))
+        if more := extent - set(made_with):
+            say(f"Measuring {name} again, with {some_of(sorted(more))}")
+        if more or same < len(before):
             for table in (*self.tables, "key_frames"):
-                self.run(f"DELETE FROM {table} WHERE recording = ?", [number])
-        done = done and plan == before
-        row = (number, as_text(place), as_text(name), as_text(stem), json.dumps(plan), facts, done)
+                self.run(
+                    f"DELETE FROM {table} WHERE recording = ? AND frame >= ?",
+                    [number, 0 if more else same],
+                )
+        done = done and not more and files == before
+        plan = plan if done else json.dumps([files, sorted(extent)])
+        row = (number, as_text(place), as_text(name), as_text(stem), plan, facts, done)
         number = self.run("REPLACE INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid
         return Entry(number or 0, as_text(name), stem, json.loads(facts), bool(done))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from shallows.arrays import Mask
 from shallows.errors import ShallowsError
-from shallows.hardware import cores, in_order, read_ahead
+from shallows.hardware import MAX_WORKERS, cores, in_order, read_ahead
 from shallows.legend import IGNORE
 from shallows.measure.ground import Ground
 from shallows.media import motion
@@ -18,6 +18,7 @@ from shallows.media.images import Picture
 from shallows.media.pings import Pings
 from shallows.media.resizing import Shape, resize_mask, scaled
 from shallows.media.stills import Stills
+from shallows.progress import say
 from shallows.runtime.loading import load
 from shallows.runtime.recordings import held_scales
 from shallows.runtime.segmented import Segmented
@@ -29,8 +30,6 @@ from shallows.survey.observation import Gauge, Observation
 from shallows.survey.options import Options
 from shallows.survey.sources import Unreadable, find_recordings
 
-MAX_WORKERS = 8
-"""Each holds a frame's feature maps; cores beyond this go to the network's own threads."""
 PIXELS_AT_ONCE = 100_000_000
 
 Scales = dict[str, float]
@@ -52,17 +51,27 @@ class Observer:
         self.options, site = options, options.site
         self.threads = threads = threads or cores()
         self._load = partial(load, model, runtime=runtime)
-        self.recordings = find_recordings(inputs, site.seconds_per_frame, threads)
+        self.recordings = find_recordings(inputs, site.seconds_per_frame, threads, options.labels)
         # Whole frames side by side keep cores busier than one frame shared between them.
         sizes = [f.shape for r in self.recordings if isinstance(r, Stills) for f in r.probes()]
         fitting = PIXELS_AT_ONCE // max([1, *(height * width for height, width in sizes)])
         longest = max(recording.count or MAX_WORKERS for recording in self.recordings)
+        shapes = (
+            {frame.shape for r in self.recordings for frame in r.probes() if frame.shape[0]}
+            if site.metres_per_pixel
+            else set()
+        )
+        if len({tuple(sorted(shape)) for shape in shapes}) > 1:
+            say(
+                "The inputs differ in size, and the site's metres_per_pixel is applied to them all."
+            )
         self.workers = max(1, min(threads, longest, fitting, MAX_WORKERS))
         self.model = self._load(max(1, threads // self.workers))
         self.grounds = Grounds(site)
         self.gauge = self._gauge()
         self.model.scale_for([], 1 if self.model.chooses_scale(options.scale) else options.scale)
-        self._check_inputs()
+        self._check_times()
+        self._first_shape = self._check_first_frame()
 
     def scales(self, recording: Recording, known: Scales) -> Scales:
         """One for the frames of each size, so that measures do not flicker. ``known`` ones stand."""
@@ -128,6 +137,9 @@ class Observer:
         try:
             picture = frame.read(model.card.channels, factor)
             shape = picture.input_shape or scaled(picture.pixels.shape, 1)
+            if options.site.has_outlines and shape != self._first_shape and not frame.fan:
+                observation.set_aside("other_size")
+                return observation
             result = model.run(picture.pixels, shape, factor, options.smooth)
             ground = self.grounds.at(shape, result.ids.shape)
         except ShallowsError as error:
@@ -160,40 +172,47 @@ class Observer:
                     "some inputs are in metres and some in pixels;"
                     " predict them apart, or give metres_per_pixel"
                 )
-            return FishGauge(card, site, "m" if polar else site.unit)
+            gauge = FishGauge(card, site, "m" if polar else site.unit)
+            if (
+                (log := gauge.navigation)
+                and len(readable) > 1
+                and not (log.is_by_clock or log.is_still)
+            ):
+                raise ShallowsError(
+                    f"{site.navigation} is timed from the start of one recording, and there are several"
+                )
+            return gauge
         if site.anchor_ice and "anchor" not in card.legend.names:
             raise ShallowsError("the site has anchor_ice, but the model has no class named anchor")
         return IceGauge(card.legend, self.options, self.grounds)
 
-    def _check_inputs(self) -> None:
-        """So that a job that can do nothing says why, and leaves its folder as it was."""
+    def _check_times(self) -> None:
         for recording in self.recordings if self.options.every_s else []:
-            if (
-                isinstance(recording, Stills | Pings)
-                and recording.count > 1
-                and all(frame.moment.time_s is None for frame in recording.probes())
-            ):
+            has_own_times = isinstance(recording, Stills | Pings) and recording.count > 1
+            if has_own_times and all(frame.moment.time_s is None for frame in recording.probes()):
                 raise ShallowsError(
                     f"--every needs times, and {recording.path} has none;"
                     " give seconds_per_frame in a site file"
                 )
+
+    def _check_first_frame(self) -> Shape:
+        """Its shape. A job that can do nothing says why, and leaves its folder as it was."""
         faults = []
         for recording in self.recordings:
-            for frame in recording.probes():
+            # A video or a sonar file that opens has a frame that can be read.
+            is_sure = not isinstance(recording, Stills | Unreadable)
+            for frame in recording.frames() if isinstance(recording, Pings) else recording.probes():
                 try:
-                    # A video or a sonar file that opens has a frame to read.
-                    is_read = isinstance(recording, Stills | Unreadable)
-                    shape: Shape = (
-                        frame.read(self.model.card.channels, 1).pixels.shape[:2]
-                        if is_read
-                        else frame.shape
+                    shape = (
+                        frame.shape
+                        if is_sure and frame.shape[0]
+                        else scaled(frame.read(self.model.card.channels, 1).pixels.shape, 1)
                     )
                 except ShallowsError as error:
                     faults.append(error)
                     continue
-                if shape[0]:
-                    self.grounds.at(shape, scaled(shape, min(1, 1000 / max(shape))))
-                    return
+                self.grounds.at(shape, scaled(shape, min(1, 1000 / max(shape))))
+                return shape
         raise faults[0]
 
 

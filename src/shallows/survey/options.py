@@ -36,6 +36,9 @@ class Options:
         return {"scale": self.scale, "smooth": self.smooth, **pace, "site": site}
 
     @property
-    def extent(self) -> list[Any]:
-        """What decides only how much is measured and written."""
-        return [self.check, self.masks, self.overlays, self.video, str(self.labels)]
+    def extent(self) -> set[str]:
+        """What is asked for beyond the method. Rows that were made with all of it stand."""
+        asked = {"masks": self.masks, "overlays": self.masks and self.overlays, "video": self.video}
+        asked |= {"the frame check": self.check, "--no-check": not self.check}
+        asked[f"labels in {self.labels and self.labels.absolute()}"] = bool(self.labels)
+        return {name for name, wanted in asked.items() if wanted}

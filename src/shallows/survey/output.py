@@ -1,7 +1,7 @@
 """The output folder, which never mixes or silently replaces the results of another job."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -10,10 +10,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from shallows.errors import ShallowsError
-from shallows.storage import read_record, write_record
+from shallows.storage import digest, read_record, write_record
 from shallows.survey import index
 from shallows.survey.sources import MANIFEST
 
+TAIL_BYTES = 4096
 TABLES = ("frames", "profiles", "pans", "pan_sizes", "detections", "schools", "tracks", "counts")
 
 
@@ -67,7 +68,8 @@ class Output:
     def claim(self, inputs: list[Path], method: dict[str, Any], overwrite: bool) -> dict[Path, str]:
         """The stem of each input's files.
 
-        The same ``method`` may run again on the same inputs, or on more; they keep their stems.
+        The same ``method`` may run again on the same inputs, or on more, or on ones that have
+        grown since; they keep their stems.
         """
         manifest = self.path / MANIFEST
         earlier = read_record(manifest) if manifest.exists() else {"method": method, "stems": {}}
@@ -80,7 +82,9 @@ class Output:
             if not known.keys() <= sources.keys():
                 raise self._taken("other inputs")
             if changed := [
-                s for s, state in earlier.get("states", {}).items() if states[s] != state
+                s
+                for s, state in earlier.get("states", {}).items()
+                if not _has_only_grown(sources[s], state)
             ]:
                 raise self._taken(f"{sources[changed[0]]} as it was before it changed")
         stems = _distinct({s: path.stem for s, path in sources.items()}, {} if overwrite else known)
@@ -114,9 +118,24 @@ class Output:
         )
 
 
-def _state(path: Path) -> list[int] | None:
-    """None for a link that leads nowhere."""
-    return [path.stat().st_size, path.stat().st_mtime_ns] if path.exists() else None
+def _state(path: Path, size: int | None = None) -> list[Any] | None:
+    """Size, time and the last bytes; with ``size``, those before it. None for a link to nowhere."""
+    if not path.exists():
+        return None
+    status = path.stat()
+    size = status.st_size if size is None else size
+    with suppress(PermissionError), path.open("rb") as file:
+        file.seek(max(0, size - TAIL_BYTES))
+        return [status.st_size, status.st_mtime_ns, digest(file.read(min(size, TAIL_BYTES)))]
+    return None
+
+
+def _has_only_grown(path: Path, before: list[Any] | None) -> bool:
+    """As a file does that was still being written."""
+    now = before and _state(path, before[0])
+    return (
+        before is None or now == before or bool(now and now[0] > before[0] and now[2] == before[2])
+    )
 
 
 def _distinct(wanted: dict[str, str], given: dict[str, str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from shallows.card import Card
 from shallows.media import drawing
 from shallows.media.frames import Frame, Recording
 from shallows.media.images import Picture
-from shallows.storage import write_bytes
+from shallows.storage import digest, write_bytes
 from shallows.survey.index import Entry, Index
 from shallows.survey.observation import Observation
 from shallows.survey.options import Options
@@ -41,13 +41,15 @@ class Pictures:
             return
         path = self.output.mask(stem, None if observation.is_still else observation.frame)
         name = path.relative_to(self.output.path / "masks")
-        if options.masks:
+        # A mask that is there is this very one, or has been corrected since.
+        if options.masks and not path.exists():
             drawing.write_mask(path, observation.mask, colours)
-            observation.mask_file = f"masks/{name.as_posix()}"
-        if options.overlays and observation.is_still:
+        observation.mask_file = f"masks/{name.as_posix()}" if options.masks else None
+        if options.masks and options.overlays and observation.is_still:
             drawn = self._drawn(picture.pixels, observation.mask, drawing.LONGEST_OVERLAY)
             write_bytes(self.output.overlay(stem), drawing.jpeg(drawn))
-        # A label that is there may have been corrected since, so it is never replaced.
+        # Cameras use the same names again, so labels are kept apart by where they came from.
+        name = Path(digest(str(frame.source.absolute().parent))[:6], name)
         if options.labels and not (options.labels / "masks" / name).exists():
             whole = frame.read(self.card.channels, 1) if picture.input_shape else picture
             motion = self.card.sonar == "fixed"

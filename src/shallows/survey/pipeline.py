@@ -13,7 +13,6 @@ from shallows.survey import index as indexes
 from shallows.survey import tables
 from shallows.survey.fish_gauge import FishGauge
 from shallows.survey.index import Entry, Index
-from shallows.survey.observation import Observation
 from shallows.survey.observer import Observer
 from shallows.survey.options import Options
 from shallows.survey.output import Output
@@ -78,8 +77,9 @@ class Survey:
     def _enter(self, recording: Recording) -> Entry:
         files = [path.absolute() for path in recording.files]
         place = files[0].parent if isinstance(recording, Stills) else files[0]
-        plan = [self.observer.options.extent, *(path.name for path in files)]
-        return self.index.enter(place, recording.path, self.stems[recording.files[0]], plan)
+        sizes = [[path.name, path.exists() and path.stat().st_size] for path in files]
+        stem = self.stems[recording.files[0]]
+        return self.index.enter(place, recording.path, stem, sizes, self.observer.options.extent)
 
     def _survey(self, recording: Recording, entry: Entry) -> None:
         index, observer, facts = self.index, self.observer, entry.facts
@@ -96,7 +96,6 @@ class Survey:
                 self.progress.update(shown + observation.frame + 1 - self.progress.n)
                 if observation.frame <= last:
                     continue
-                self._note(observation, entry)
                 index.add(entry, observation)
                 show(observation)
                 if monotonic() > saved + SAVE_EVERY_S:
@@ -105,15 +104,6 @@ class Survey:
         if isinstance(observer.gauge, FishGauge) and not observer.options.every_s:
             store_tracks(index, entry, observer.gauge)
         self._save(entry, done=True)
-
-    def _note(self, observation: Observation, entry: Entry) -> None:
-        """The recording's geometry, from its first frame that can be read."""
-        gauge = self.observer.gauge
-        if observation.scale and "shape" not in entry.facts:
-            entry.facts["shape"] = observation.input_shape
-            if isinstance(gauge, FishGauge):
-                entry.facts["pixel_size"] = gauge.pixel_size(observation)
-                entry.facts["sonar_pixel"] = gauge.sonar_pixel(observation)
 
     def _bookmarks(self, entry: Entry) -> tuple[int, int]:
         """The last frame that is done, and the frame to look from."""

@@ -64,7 +64,9 @@ def _measure(index: Index, clause: Clause) -> tuple[str, list[Any]]:
         raise ShallowsError(
             f"only a sonar's targets and schools have a range or a length, and not '{name}'"
         )
-    suffixes = [UNIT_SUFFIXES[clause.unit]] if clause.unit else UNIT_SUFFIXES.values()
+    # Pixels are never taken for metres, and a flux counts if even its low end does.
+    suffixes = [UNIT_SUFFIXES[clause.unit]] if clause.unit else ["_m_s", "_kg_s"]
+    name = "flux_low" if name in ("flux", "sediment flux") else name
     for candidate in (
         name,
         *(name.replace(" ", "_") + suffix for suffix in suffixes),

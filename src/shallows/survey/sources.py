@@ -8,7 +8,7 @@ from typing import Any
 
 from shallows.errors import ShallowsError, some_of
 from shallows.media.frames import Frame, Moment, Recording, Wanted, damaged, every_frame
-from shallows.media.images import SUFFIXES, list_files
+from shallows.media.images import SUFFIXES, list_files, natural_order
 from shallows.media.opening import is_recording, open_recording
 from shallows.media.stills import Stills
 from shallows.progress import say
@@ -38,17 +38,21 @@ class Unreadable:
 
 
 def find_recordings(
-    inputs: list[Path], seconds_per_frame: float | None, threads: int
+    inputs: list[Path], seconds_per_frame: float | None, threads: int, labels: Path | None
 ) -> list[Recording]:
     """Each video and sonar file is one, and so are the stills of each folder."""
     files = {path.absolute(): path for given in inputs for path in _files_of(given)}
+    if labels:
+        files = {
+            place: path for place, path in files.items() if labels.absolute() not in place.parents
+        } or files
     groups: dict[Path, list[Path]] = defaultdict(list)
     for absolute, path in files.items():
         groups[absolute if is_recording(path) else absolute.parent].append(path)
     return [
         _opened(paths[0], seconds_per_frame, threads)
         if key in files
-        else Stills(paths, seconds_per_frame)
+        else Stills(sorted(paths, key=natural_order), seconds_per_frame)
         for key, paths in groups.items()
     ]
 

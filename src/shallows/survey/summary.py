@@ -12,6 +12,7 @@ from shallows.survey.index import Entry, Index, quoted
 MOST_POINTS = 400
 OTHER_REASONS = {
     "transparent": "nothing is visible",
+    "other_size": "not of the size of the first frame, which the site's pixels are taken to be of",
     "too_many_targets": "thousands of targets, so noise or a model that does not fit",
 }
 
@@ -67,12 +68,8 @@ def over_time(
     index: Index, entry: Entry, columns: list[str], pooled: str = "avg"
 ) -> tuple[str, list[Any], list[Any]]:
     """The name of the x axis, its values, and a series for each column; long ones are pooled."""
-    rows, untimed, last, latest = index.one(
-        "SELECT count(*), total(time_s IS NULL AND status = 'ok'), max(frame), max(time_s)"
-        " FROM frames WHERE recording = ?",
-        entry.id,
-    )
-    label, x = time_axis(None if untimed else latest)
+    label, x, _ = time_axis(index, entry)
+    rows, last = index.one("SELECT count(*), max(frame) FROM frames WHERE recording = ?", entry.id)
     step = -(-(last + 1) // MOST_POINTS) if rows > MOST_POINTS else 1
     listed = ", ".join(f"{pooled}({quoted(name)})" for name in columns)
     points = index.run(
@@ -84,13 +81,18 @@ def over_time(
     return label, xs, series
 
 
-def time_axis(latest_s: float | None) -> tuple[str, str]:
-    """A label, and the expression of the table of frames that goes with it."""
-    if not latest_s:
-        return "Frame", "frame"
+def time_axis(index: Index, entry: Entry) -> tuple[str, str, float]:
+    """A label, the expression of the table of frames that goes with it, and its last value."""
+    untimed, last, latest_s = index.one(
+        "SELECT total(time_s IS NULL AND status = 'ok'), max(frame), max(time_s)"
+        " FROM frames WHERE recording = ?",
+        entry.id,
+    )
+    if untimed or not latest_s:
+        return "Frame", "frame", last
     units = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("s", 1))
     name, seconds = next((unit for unit in units if latest_s >= 3 * unit[1]), units[-1])
-    return f"Time, {name}", f"time_s / {seconds}"
+    return f"Time, {name}", f"time_s / {seconds}", latest_s / seconds
 
 
 def figure(value: float) -> str:

@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, replace
 from time import perf_counter
 from typing import Any
 
-import pandas as pd
 import yaml
 from filelock import FileLock, Timeout
 
@@ -116,7 +115,7 @@ class Scorer:
 def _metrics(job: Job, scorer: Scorer, training: dict[str, Any]) -> dict[str, Any]:
     settings, trained = job.settings, scorer.trained
     val = scorer.scores("val", Condition(snow=settings.data.snow.train))
-    history = pd.read_csv(scorer.run.history)
+    history = Result(scorer.run, {}).history
     kept = history[history["kept"] == 1].iloc[0]
     model, image = trained.as_model(), noise_image(settings.data.size, trained.card.channels)
     latency = median_seconds(lambda: model.segment(image, 1.0), budget_s=0.2, least=1)

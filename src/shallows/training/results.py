@@ -10,9 +10,15 @@ import pandas as pd
 from shallows.run_folder import RunFolder
 from shallows.storage import read_record
 from shallows.training.plan import Job
+from shallows.values import flattened
 
 REPEAT_KEYS = ("seed", "data.fold")
 """Runs that differ in nothing else are repeats, and may be averaged."""
+
+
+def without_repeats(training: dict[str, Any]) -> dict[str, Any]:
+    """What the repeats of one configuration have in common, by dotted key."""
+    return {key: value for key, value in flattened(training).items() if key not in REPEAT_KEYS}
 
 
 @dataclass(frozen=True)

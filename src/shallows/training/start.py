@@ -64,7 +64,8 @@ def starting_point(settings: Settings, dataset: Dataset, train: list[Sample]) ->
     fresh = untrained(settings, dataset.channels, download=settings.init is None)
     inherited: set[str] = set()
     if settings.init is None:
-        _fit_normalisation(fresh.segmenter, train)
+        if not fresh.segmenter.raw_pixels:
+            _fit_normalisation(fresh.segmenter, train)
     else:
         donor = load_trained(find_run(settings.init).checkpoint, settings.model.target)
         _take_weights(fresh, donor, settings.init)

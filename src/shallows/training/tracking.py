@@ -9,14 +9,12 @@ from PIL import Image
 from pytorch_lightning.loggers import WandbLogger
 
 from shallows.card import Card
-from shallows.run_folder import RunFolder
+from shallows.run_folder import EFFICIENCY_KEYS, RunFolder
 from shallows.storage import digest
 from shallows.training.plan import Job
-from shallows.training.results import REPEAT_KEYS, Result
+from shallows.training.results import Result, without_repeats
 from shallows.training.wandb_runs import condition_key, wandb_run
 from shallows.values import flattened
-
-EFFICIENCY_KEYS = ("params", "trainable_params", "macs", "mult_adds")
 
 
 @contextmanager
@@ -35,7 +33,7 @@ def tracking(job: Job, run: RunFolder, training: dict[str, Any]) -> Iterator["Tr
         mode="json", exclude={"output_dir": True, "data": {"root", "model_labelled"}}
     )
     # What the dashboard averages by: runs that differ in seed or fold alone.
-    repeats = {key: value for key, value in flattened(training).items() if key not in REPEAT_KEYS}
+    repeats = without_repeats(training)
     config["configuration"] = (
         f"{settings.model.name}-{digest([repeats, settings.data.fold is None])[:6]}"
     )
