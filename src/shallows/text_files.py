@@ -2,14 +2,20 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from shallows.errors import ShallowsError
+from shallows.errors import ShallowsError, first_line
 
 MAX_BYTES = 256 * 2**20
 MAX_YAML_BYTES = 2**20
+
+
+def folded(name: str) -> str:
+    """For comparing names: macOS writes an accent apart from its letter, and Windows ignores case."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
@@ -67,5 +73,8 @@ def read_yaml(path: Path) -> Any:
     try:
         root = yaml.compose(read_text(path, MAX_YAML_BYTES).expandtabs(4), yaml.BaseLoader)
         return root and plain(root)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ShallowsError(f"{path}, line {line}: not YAML ({error.problem})") from error
     except (yaml.YAMLError, RecursionError) as error:
-        raise ShallowsError(f"{path} is not YAML: {' '.join(str(error).split())}") from error
+        raise ShallowsError(f"{path} is not YAML: {first_line(error)}") from error

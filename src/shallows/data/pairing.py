@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from shallows.data.annotations import Annotation, find_annotations
 from shallows.errors import ShallowsError
 from shallows.media.images import SUFFIXES, list_images
+from shallows.text_files import folded
 
 MASK_AFFIX = re.compile(r"[_. -](mask|label|labels|gt|seg)$|^(mask|label)[_-]")
 
@@ -39,10 +40,10 @@ def find_pairs(root: Path) -> list[Pair]:
         for name, paths in exact.items():
             loose[_plain(name)] += paths if name not in images else []
         for name in images:
-            labels[name] += exact.get(name) or loose[name.casefold()] or loose[_plain(name)]
+            labels[name] += exact.get(name) or loose[folded(name)] or loose[_plain(name)]
     by_stem = defaultdict(list)
     for name in images:
-        by_stem[PurePosixPath(name).name.casefold()].append(name)
+        by_stem[folded(PurePosixPath(name).name)].append(name)
     for annotation in annotations:
         if name_of := _image_of(annotation, by_stem, base):
             labels[name_of].append(annotation)
@@ -87,7 +88,7 @@ def _by_name(folder: Path) -> dict[str, list[Path]]:
 
 def _plain(name: str) -> str:
     """``A_mask`` and ``a.jpg`` are both ``a``."""
-    path = PurePosixPath(name.casefold())
+    path = PurePosixPath(folded(name))
     stem = MASK_AFFIX.sub("", path.name, count=1)
     return str(
         path.parent / (PurePosixPath(stem).stem if PurePosixPath(stem).suffix in SUFFIXES else stem)
@@ -96,18 +97,18 @@ def _plain(name: str) -> str:
 
 def _image_of(annotation: Annotation, by_stem: dict[str, list[str]], base: Path) -> str | None:
     """Tools write the path as it was on their own machine, so its last parts decide."""
-    given = PurePosixPath(annotation.image.replace("\\", "/").casefold())
+    given = PurePosixPath(folded(annotation.image.replace("\\", "/")))
     given = given.with_suffix("") if given.suffix in SUFFIXES else given
     names = (
-        by_stem.get(annotation.file.stem.casefold(), [])
+        by_stem.get(folded(annotation.file.stem), [])
         if not by_stem.get(given.name)
         else by_stem[given.name]
     )
     for fitting in (
         names,
         [name for name in names if (base / name).parent == annotation.file.parent / given.parent],
-        [name for name in names if f"/{given}".endswith(f"/{name.casefold()}")],
-        [name for name in names if f"/{name.casefold()}".endswith(f"/{given}")],
+        [name for name in names if f"/{given}".endswith(f"/{folded(name)}")],
+        [name for name in names if f"/{folded(name)}".endswith(f"/{given}")],
     ):
         if len(fitting) == 1:
             return fitting[0]

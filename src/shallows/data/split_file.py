@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shallows.data.samples import SPLITS
 from shallows.errors import some_of
 from shallows.progress import say
-from shallows.text_files import read_table
+from shallows.text_files import folded, read_table
 
 SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 
@@ -19,13 +19,13 @@ class Row(NamedTuple):
 
 def read_split_file(path: Path, stems: list[str]) -> tuple[dict[str, Row], list[str]]:
     """The rows of the images in ``stems``, and what is wrong with the other rows."""
-    known = {stem.casefold(): stem for stem in stems} | {stem: stem for stem in stems}
+    known = {folded(stem): stem for stem in stems} | {stem: stem for stem in stems}
     rows: dict[str, Row] = {}
     faults = []
     for line, cells in read_table(path, ("image", "split")):
         name = cells.get("image", "").replace("\\", "/").removeprefix("./").removeprefix("images/")
         names = (name.removesuffix(PurePosixPath(name).suffix), name)
-        stem = next(filter(None, map(known.get, [*names, *map(str.casefold, names)])), None)
+        stem = next(filter(None, map(known.get, [*names, *map(folded, names)])), None)
         split = cells.get("split", "").lower()
         row = Row(SPELLINGS.get(split, split), cells.get("group", "").casefold())
         if stem is None:

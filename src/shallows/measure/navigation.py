@@ -58,7 +58,12 @@ def read_navigation(path: Path) -> Navigation:
     ]
     if not rows:
         raise ShallowsError(f"{path} has no rows below its header")
-    fixes = np.array(sorted(rows)).T
+    fixes = np.array(rows).T
+    if (back := np.flatnonzero(np.diff(fixes[0]) < 0)).size:
+        earlier, later = fixes[0, back[0] : back[0] + 2]
+        raise ShallowsError(
+            f"{path}: time_s goes back from {earlier:g} to {later:g}; sort it, and write no thousands marks"
+        )
     fixes[2:] = np.unwrap(fixes[2:], period=360)
     return Navigation(fixes)
 
