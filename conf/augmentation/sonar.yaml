@@ -3,9 +3,8 @@ name: sonar
 random_crop: true
 flips: sideways
 rotation_deg: 15  # up to this, either way
-slide: 0.0  # crops move by up to this share of their side, past the frame's edge
-class_crops: 0.5
-paste: 0.5  # a crop also gets the targets of so many others, on average
+slide: 0.1  # crops move by up to this share of their side, past the frame's edge
+paste: 0.9  # the chance that a crop also gets the targets of another
 shifts:
   scale: [0.8, 0.7, 1.4]
   exposure: [0.8, 0.65, 1.4]

@@ -1,10 +1,13 @@
 # @package _global_
-# The default recipe, for sonar.
+# Labelled sonar frames. Targets are told by their shadows and surroundings, so crops are large.
 defaults:
+  - override /model: skiff_wide
   - override /augmentation: sonar
 
+optimizer:
+  weight_decay: 0.01
 trainer:
-  max_epochs: 20
+  max_epochs: 70
   min_epoch_steps: 200
-  batch_size: 6
-  crop: 128
+  crop: 208
+  class_weight_power: 0.0

@@ -57,7 +57,10 @@ class Legend(Values):
     def _ignores_no_class(self) -> Self:
         for name, value in self.classes.items():
             if both := set(listed(value)) & set(listed(self.ignore)):
-                raise ValueError(f"{both.pop()} is both the class {name} and ignored")
+                raise ValueError(
+                    f"{both.pop()} is both the class {name} and ignored;"
+                    " give the classes the values in your masks"
+                )
         return self
 
     @property

@@ -18,7 +18,7 @@ FORMAT = 1
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes ``path`` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{os.getpid()}-{path.name}")
+    scratch = path.with_name(f".{os.getpid()}-{digest(path.name)}{path.suffix}")
     try:
         yield scratch
         scratch.replace(path)

@@ -214,3 +214,70 @@ def test_check_counts_the_real_sample(cli, real, tmp_path):
     assert found["splits"]["val"]["pct"]["anchor"] == pytest.approx(
         100 * 113386 / (399016 + 113386 + 126702)
     )
+
+
+def test_ids_with_a_void_value_are_not_taken_for_noisy_levels(tmp_path):
+    ids = SCENE.mask.copy()
+    ids[:9] = 255
+    Image.fromarray(ids).save(tmp_path / "m.png")
+    with pytest.raises(ShallowsError, match="mask value 1, 2"):
+        read_mask(tmp_path / "m.png", ICE)
+    assert np.array_equal(
+        read_mask(tmp_path / "m.png", Legend(classes={"a": 0, "b": 1, "c": 2}, ignore=255)), ids
+    )
+
+
+LEVELS = MASK_LEVELS[SCENE.mask]
+RESAVED = {
+    "quantised, 127 for 128": Image.fromarray(LEVELS - (LEVELS == 128)).quantize(),
+    "stretched to 16 bits": Image.fromarray(LEVELS.astype(np.uint16) * 257),
+    "a layer over clear white": Image.fromarray(
+        np.dstack([np.where(LEVELS, LEVELS, 255), 255 * (LEVELS > 0)]).astype("u1")
+    ),
+}
+
+
+@pytest.mark.parametrize("way", RESAVED)
+def test_masks_as_editors_save_them(tmp_path, way):
+    RESAVED[way].save(tmp_path / "m.png")
+    assert np.array_equal(read_mask(tmp_path / "m.png", ICE), SCENE.mask)
+
+
+def test_a_colour_key_is_transparency_and_linked_folders_are_followed(folder, masks_of, tmp_path):
+    image = Image.open(folder / "images/train_000.png")
+    image.paste((255, 0, 255), (0, 0, 10, 48))
+    image.save(folder / "images/train_000.png", transparency=(255, 0, 255))
+    for kind in ("images", "masks"):
+        (tmp_path / "linked" / kind).mkdir(parents=True)
+        (tmp_path / "linked" / kind / "day").symlink_to(folder / kind)
+        (folder / kind / "loop").symlink_to(folder / kind)
+    dataset, masks = masks_of(tmp_path / "linked", CLASSES)
+    assert (
+        len(masks) == 7
+        and dataset.entries[2].name == "day/train_000"
+        and (masks[2][:, :10] == 255).all()
+    )
+
+
+def test_cvat_subsets_that_share_frame_names_keep_their_test_split(folder, unlabelled, masks_of):
+    (folder / "annotations").mkdir()
+    for subset, paths in (("Train", unlabelled[:5]), ("Test", unlabelled[5:])):
+        (folder / "images" / subset).mkdir()
+        names = [
+            p.rename(folder / f"images/{subset}/frame_{n}.PNG").name for n, p in enumerate(paths)
+        ]
+        content = {
+            "images": [{"id": n, "file_name": name} for n, name in enumerate(names)],
+            "annotations": [
+                {"image_id": "0", "category_id": 1, "segmentation": [np.ravel(BOX).tolist()]}
+            ],
+            "categories": [{"id": 1, "name": "ice"}],
+        }
+        (folder / f"annotations/instances_{subset}.json").write_text(json.dumps(content))
+    dataset, masks = masks_of(folder)
+    assert [entry.name[:4] for entry in dataset.split("test")] == ["Test"] * 2
+    assert len(dataset.split("val")) == 1 and np.array_equal(masks[0], DRAWN == 1)
+
+
+def test_the_contact_sheet_never_lands_on_the_data(refused, folder):
+    assert "among the data" in refused("check", folder, "--out", folder / "masks/val_000.png")

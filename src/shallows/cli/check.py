@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from shallows.cli.options import Classes, Ignore, Json, parse_legend
+from shallows.cli.options import Classes, Ignore, Json, mask_value, parse_legend
 from shallows.errors import ShallowsError
 
 
@@ -15,8 +15,8 @@ def check(
     classes: Classes = None,
     ignore: Ignore = None,
     out: Annotated[
-        Path | None, typer.Option(help="The contact sheet. [default: outputs/check/<name>.jpg]")
-    ] = None,
+        Path, typer.Option(help="For the contact sheet: a .jpg or .png file, or a folder.")
+    ] = Path("outputs/check"),
     as_json: Json = False,
 ) -> None:
     """Name every bad pair of a labelled folder, and show what the folder holds."""
@@ -29,14 +29,18 @@ def check(
     from shallows.media.drawing import contact_sheet, write_image
 
     root = existing_root(data)
-    legend = parse_legend(classes, ignore, None if classes else guess_legend(root))
+    sheet = _sheet_file(out, root)
+    legend = parse_legend(
+        classes,
+        ignore,
+        None if classes else guess_legend(root, mask_value(ignore) if ignore else None),
+    )
     entries = list_folder(root, legend)
     findings = checking.examine(entries, legend, channels := channels_of(entries))
     crossing = checking.crossing_splits(
         [entry for entry in findings.sound if entry.split], channels
     )
-    sheet = findings.overlays and (out or Path("outputs", "check", f"{root.resolve().name}.jpg"))
-    if sheet:
+    if drawn := bool(findings.overlays):
         write_image(sheet, contact_sheet(findings.overlays))
     ids = {**{name: index for index, name in enumerate(legend.names)}, "(ignored)": IGNORE}
     splits: dict[str, Any] = {
@@ -54,7 +58,7 @@ def check(
         found = {
             "faults": findings.faults,
             "near_duplicates": pairs,
-            "sheet": str(sheet) if sheet else None,
+            "sheet": str(sheet) if drawn else None,
         }
         print(json.dumps({"classes": legend.classes, "splits": splits, **found}))
     else:
@@ -77,8 +81,22 @@ def check(
         if len(crossing) > checking.MOST_TOLD:
             lines.append(f"--json lists all {len(crossing)} pairs of near-duplicates.")
         print(
-            "\n".join([*(lines or ["No faults."]), *([f"Contact sheet: {sheet}"] if sheet else [])])
+            "\n".join([*(lines or ["No faults."]), *([f"Contact sheet: {sheet}"] if drawn else [])])
         )
     if findings.faults:
         guessed = "" if classes else "; if the classes above are not yours, give --classes"
         raise ShallowsError(f"{root} has faults: {len(findings.faults)}{guessed}")
+
+
+def _sheet_file(out: Path, root: Path) -> Path:
+    root = root.resolve()
+    sheet = out if out.suffix and not out.is_dir() else out / f"{root.name}.jpg"
+    if sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise ShallowsError(f"--out is a .jpg or .png file, or a folder; not {out}")
+    # Without images/, every picture below the root is taken for data.
+    held = [root / "images", root / "masks"] if (root / "images").is_dir() else [root]
+    if any(folder in sheet.resolve().parents for folder in held):
+        raise ShallowsError(
+            f"the contact sheet {sheet} would land among the data; give another --out"
+        )
+    return sheet

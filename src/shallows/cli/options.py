@@ -50,18 +50,23 @@ Classes = Annotated[
 Ignore = Annotated[str | None, typer.Option(help="A mask value that counts for nothing.")]
 
 
+def mask_value(text: str) -> int | str:
+    return int(text) if text.strip().isdecimal() else text.strip(" '\"")
+
+
 def parse_legend(classes: str | None, ignore: str | None, default: "Legend | None") -> "Legend":
     """``default``, with whatever is given in its place."""
     from shallows.legend import Legend
 
-    def value(text: str) -> int | str:
-        return int(text) if text.strip().isdecimal() else text.strip(" '\"")
-
     given = default.model_dump() if default else {}
     if classes:
-        pairs = (pair.rpartition(":") for pair in classes.strip("{} ").split(","))
-        given["classes"] = {name.strip(): value(text) for name, _, text in pairs}
-    return Legend.parse(given | ({"ignore": value(ignore)} if ignore else {}))
+        pairs = [pair.rpartition(":") for pair in classes.strip("{} ").split(",")]
+        given["classes"] = {name.strip(): mask_value(text) for name, _, text in pairs if name}
+        if len(given["classes"]) < len(pairs):
+            raise ShallowsError(
+                f"--classes names each class once, as in water:0,ice:255; not {classes}"
+            )
+    return Legend.parse(given | ({"ignore": mask_value(ignore)} if ignore else {}))
 
 
 class RuntimeName(StrEnum):

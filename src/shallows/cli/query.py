@@ -1,6 +1,7 @@
 """``shallows query``."""
 
 import json
+import os
 from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any
@@ -37,7 +38,7 @@ def query(
     from shallows.survey.query import search
     from shallows.survey.question import EXAMPLES, parse
 
-    folders = [Path(word) for word in takewhile(_is_place, words)]
+    folders = [Path(word) for word in takewhile(os.path.exists, words)]
     if not folders:
         raise ShallowsError(f"there is no folder {words[0]}")
     if len(folders) == len(words):
@@ -55,12 +56,6 @@ def query(
         len(matches) > MOST_PRINTED
     )
     print(f"{sum(match['frames'] for match in matches)} frames match.{more}")
-
-
-def _is_place(word: str) -> bool:
-    import os
-
-    return os.path.exists(word)  # noqa: PTH110 - pathlib raises on a long question
 
 
 def _cells(match: dict[str, Any]) -> list[str]:

@@ -26,7 +26,7 @@ def train(
 
     \b
     model         skiff, {full,small}_{unet,dsc_unet,lbc_unet,dsc_lbc_unet}, deeplabv3, lraspp, smp,
-                  sonar_unet
+                  sonar_unet, skiff_wide
     data          generated, folder, alberta, alberta_sample, sonar, sonar_debris
     augmentation  field, paper, sonar, sonar_paper, fish, none
     optimizer     muon, adamw, rmsprop, radam

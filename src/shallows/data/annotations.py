@@ -18,7 +18,7 @@ from shallows.storage import digest
 from shallows.text_files import read_text
 
 IGNORED_LABELS = {"ignore", "_ignore_", "__ignore__", "void"}
-BACKGROUND_LABELS = ("background", "_background_", "water")
+BACKGROUND_LABELS = ("background", "water", "_background_")
 CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 90, endpoint=False))
 
 
@@ -33,6 +33,8 @@ class Annotation:
     """Height and width."""
     shapes: list[tuple[str, str, Any]]
     """A label, a kind, and the points or runs of that kind."""
+    alone: bool = False
+    """Whether its file is for this image only, and so is named after it."""
 
     @property
     def digest(self) -> str:
@@ -46,7 +48,9 @@ class Annotation:
             )
         ids = {"_background_": 0, **dict.fromkeys(IGNORED_LABELS, IGNORE)}
         ids |= {name.casefold(): index for index, name in enumerate(legend.names)}
-        mask = np.zeros(shape, np.uint8)
+        mask = np.full(
+            shape, next(ids[name] for name in BACKGROUND_LABELS if name in ids), np.uint8
+        )
         for label, kind, content in self.shapes:
             if label.casefold() not in ids:
                 raise ShallowsError(
@@ -96,7 +100,11 @@ def _labelme(path: Path, content: dict[str, Any]) -> Annotation:
     ]
     size: Any = content.get("imageHeight"), content.get("imageWidth")
     return Annotation(
-        path, content.get("imagePath") or path.stem, size if all(size) else None, shapes
+        path,
+        (content.get("imagePath") or path.stem).strip(),
+        size if all(size) else None,
+        shapes,
+        alone=True,
     )
 
 
@@ -107,19 +115,23 @@ def _coco(path: Path, content: dict[str, Any]) -> list[Annotation]:
     for each in sorted(content["annotations"], key=lambda each: -(each.get("area") or 0)):
         label, outline = names[each["category_id"]], each.get("segmentation") or []
         parts = (
-            [("runs", outline["counts"])]
+            [("runs", outline)]
             if isinstance(outline, dict)
             else [("polygon", part) for part in outline]
         )
-        shapes[each["image_id"]] += [
+        shapes[str(each["image_id"])] += [
             (label, *part) for part in parts or [("box without an outline", None)]
         ]
+    if lost := shapes.keys() - {str(image["id"]) for image in content["images"]}:
+        raise ShallowsError(
+            f"{path} has shapes for the image id {some_of(sorted(lost))}, which it does not list"
+        )
     return [
         Annotation(
             path,
-            image["file_name"],
+            image["file_name"].strip(),
             (image["height"], image["width"]) if image.get("height") else None,
-            shapes[image["id"]],
+            shapes[str(image["id"])],
         )
         for image in content["images"]
     ]
@@ -127,8 +139,13 @@ def _coco(path: Path, content: dict[str, Any]) -> list[Annotation]:
 
 def _draw(mask: Mask, kind: str, content: Any, index: int) -> None:
     if kind == "runs":
-        runs = np.array(_unpacked(content) if isinstance(content, str) else content, int)
-        if runs.min() < 0 or runs.sum() != mask.size:
+        counts = content.get("counts")
+        runs = np.array(_unpacked(counts) if isinstance(counts, str) else counts, int)
+        if (
+            runs.min() < 0
+            or runs.sum() != mask.size
+            or tuple(content.get("size", mask.shape)) != mask.shape
+        ):
             raise ValueError("its runs do not add up to the image")
         mask.T[np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(mask.T.shape)] = index
         return

@@ -1,6 +1,5 @@
 """A frame to one training crop."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -28,7 +27,7 @@ class Augmentation(Values):
     rotation_deg: float = Field(default=0, ge=0, le=180)
     slide: Share = 0
     class_crops: Share = 0
-    paste: float = Field(default=0, ge=0, le=10)
+    paste: Share = 0
     snow: Share = 0
     shifts: dict[str, tuple[Share, float, float]] = Field(default_factory=dict)
 
@@ -42,17 +41,9 @@ class Augmentation(Values):
 
 
 def training_crop(
-    sample: Sample,
-    side: int,
-    plan: Augmentation,
-    camera_scale: float,
-    rng: Generator,
-    donors: Sequence[Sample] = (),
+    sample: Sample, side: int, plan: Augmentation, camera_scale: float, rng: Generator
 ) -> Sample:
     """At most ``side`` pixels each way; a smaller frame is used whole."""
-    for _ in range(rng.poisson(plan.paste) if plan.paste else 0):
-        donor = _turned(donors[int(rng.integers(len(donors)))], plan, rng)
-        sample = _with_targets_of(sample, _moved(donor, plan, rng))
     amounts = {
         name: low + (high - low) * rng.random()
         for name, (chance, low, high) in plan.shifts.items()
@@ -70,20 +61,16 @@ def training_crop(
     return _turned(crop, plan, rng)
 
 
-def _with_targets_of(crop: Sample, donor: Sample) -> Sample:
-    """``crop`` with all that is not background in ``donor``, and a soft margin, laid over it.
-
-    They are brightened or dimmed to suit, or the seam would give them away.
-    """
+def with_targets_of(crop: Sample, donor: Sample) -> Sample:
+    """``crop`` with all that is not background in ``donor``, and a soft margin, laid over it."""
     height, width = np.minimum(crop.mask.shape, donor.mask.shape)
     both = np.s_[:height, :width]
-    targets = (donor.mask[both] != 0) & (donor.mask[both] != IGNORE) & crop.image[both].any(axis=2)
+    targets = (donor.mask[both] != 0) & (donor.mask[both] != IGNORE)
     opacity = np.minimum(1, 3 * cv2.GaussianBlur(targets.astype(np.float32), (0, 0), 2))
     image, mask = crop.image.copy(), crop.mask.copy()
-    margin = ((opacity > 0.01) & (opacity < 0.5)).view(np.uint8)
-    here, there = (cv2.mean(pixels[both], margin)[0] + 10 for pixels in (image, donor.image))
-    lit = cv2.convertScaleAbs(donor.image[both], alpha=np.clip(here / there, 0.6, 1.6))
-    image[both] = np.atleast_3d(cv2.blendLinear(lit, image[both], opacity, 1 - opacity))
+    image[both] = np.atleast_3d(
+        cv2.blendLinear(donor.image[both], image[both], opacity, 1 - opacity)
+    )
     mask[both][targets] = donor.mask[both][targets]
     return Sample(crop.name, image, mask)
 

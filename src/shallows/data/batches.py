@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 
 from shallows.arrays import Mask, Pixels
-from shallows.data.augmentation import Augmentation, training_crop
+from shallows.data.augmentation import Augmentation, training_crop, with_targets_of
 from shallows.data.samples import Sample
 from shallows.legend import IGNORE
 
@@ -30,11 +30,15 @@ class Batches:
         epoch, step = key
         rng = np.random.default_rng([self.seed, epoch, step, 1])
         positions = range(step * self.batch_size, (step + 1) * self.batch_size)
-        samples = (self._sample(epoch, position) for position in positions)
-        plan, scale = self.augmentation, self.camera_scale
-        return _stacked(
-            [training_crop(s, self.crop, plan, scale, rng, self.samples) for s in samples]
-        )
+        return _stacked([self._crop(self._sample(epoch, p), rng) for p in positions])
+
+    def _crop(self, sample: Sample, rng: np.random.Generator) -> Sample:
+        plan = self.augmentation
+        crop = training_crop(sample, self.crop, plan, self.camera_scale, rng)
+        if not plan.paste or rng.random() >= plan.paste:
+            return crop
+        donor = self.samples[rng.integers(len(self.samples))]
+        return with_targets_of(crop, training_crop(donor, self.crop, plan, self.camera_scale, rng))
 
     def _sample(self, epoch: int, position: int) -> Sample:
         lap, index = divmod(position, len(self.samples))

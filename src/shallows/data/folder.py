@@ -14,6 +14,7 @@ from shallows.data.pairing import Pair, find_pairs
 from shallows.data.samples import SPLITS, Entry, Sample
 from shallows.data.spec import DataSpec
 from shallows.data.split_file import SPELLINGS, read_split_file
+from shallows.data.splits import with_drawn_val
 from shallows.errors import ShallowsError, some_of
 from shallows.legend import IGNORE, Legend
 from shallows.media.images import Header, read_header, read_image
@@ -50,9 +51,17 @@ def list_folder(root: Path, legend: Legend) -> list[Entry]:
     if split_file:
         return _split_by_file(entries, split_file)
     named = [_named_split(pair) for pair in pairs]
-    if None not in named and {"train", "val"} <= set(named):
-        return [replace(entry, split=split) for entry, split in zip(entries, named, strict=True)]
-    return entries
+    if len(set(named) - {None}) < 2 or "train" not in named:
+        return entries
+    if None in named:
+        fault = f"{pairs[named.index(None)].image} is in no split, while other images are; move it"
+        return (
+            entries
+            if any(entry.fault for entry in entries)
+            else [*entries, _faulty(root.name, fault)]
+        )
+    placed = [replace(entry, split=split) for entry, split in zip(entries, named, strict=True)]
+    return placed if "val" in named else with_drawn_val(placed)
 
 
 def pair_entry(pair: Pair, legend: Legend) -> Entry:

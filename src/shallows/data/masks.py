@@ -15,7 +15,7 @@ from shallows.data.soft_edges import hardened
 from shallows.errors import ShallowsError, some_of
 from shallows.legend import IGNORE, Legend, listed
 from shallows.media.drawing import UNCLASSED_LEVEL
-from shallows.media.images import GREY_MODES, opened
+from shallows.media.images import GREY_MODES, is_deep_colour, opened
 
 Value = int | str
 
@@ -23,24 +23,41 @@ Value = int | str
 def read_mask(path: Path, legend: Legend) -> Mask:
     """Class ids from the legend's grey levels or colours, from palette indices, or from ids."""
     with opened(path) as image:
+        if is_deep_colour(image):
+            raise ValueError("it is 16-bit colour; save a mask as grey, or with 8 bits")
         ImageOps.exif_transpose(image, in_place=True)
-        codes, present, readings = _values(image)
-        clear = IGNORE if image.mode == "P" and image.info.get("transparency") == IGNORE else None
-        declared = _declared(legend)
-        ids = _exact_ids(readings, declared, legend, clear)
-        if ids is None and legend.snap:
-            ids = [declared[_nearest(value, list(declared))] for value in readings[-1]]
-        if ids is None:
-            meaning = declared if max(map(max, map(_rgb, declared))) > 1 else {0: 0, 255: 1}
-            places = hardened(
-                np.asarray(image.convert("RGB")), np.array([[*_rgb(value)] for value in meaning])
-            )
-            if places is None:
-                raise _unknown_values(path, readings, declared, legend)
-            return np.array(list(meaning.values()), np.uint8).take(places)
-    table = np.zeros(max(256, int(present.max()) + 1), np.uint8)
-    table[present] = ids
-    return np.asarray(cv2.LUT(codes, table)) if codes.dtype == np.uint8 else table.take(codes)
+        ids = _ids(image, legend, path)
+        clear = np.asarray(image.getchannel("A")) == 0 if image.mode in ("RGBA", "LA") else None
+    if clear is None or (ids[clear] == IGNORE).all():
+        return ids
+    # A layer of paint: what is clear is the background.
+    painted = set(np.unique(ids[~clear]).tolist())
+    if painted == {0} and len(legend.classes) == 2:
+        return (~clear).view(np.uint8)
+    if 0 in painted:
+        raise ShallowsError(
+            f"{path} has both {legend.names[0]} and transparent pixels; paint those, or flatten it"
+        )
+    return np.where(clear, np.uint8(0), ids)
+
+
+def _ids(image: Image.Image, legend: Legend, path: Path) -> Mask:
+    codes, present, readings = _values(image)
+    clear = IGNORE if image.mode == "P" and image.info.get("transparency") == IGNORE else None
+    declared = _declared(legend)
+    ids = _exact_ids(readings, declared, legend, clear)
+    if ids is None and legend.snap:
+        ids = [declared[_nearest(value, list(declared))] for value in readings[-1]]
+    if ids is not None:
+        table = np.zeros(max(256, int(present.max()) + 1), np.uint8)
+        table[present] = ids
+        return np.asarray(cv2.LUT(codes, table)) if codes.dtype == np.uint8 else table.take(codes)
+    meaning = declared if declared.keys() != {0, 1} else {0: 0, 255: 1}
+    colours = np.array([[*_rgb(value)] for value in meaning])
+    places = None if image.mode[0] in "IF" else hardened(np.asarray(image.convert("RGB")), colours)
+    if places is None:
+        raise _unknown_values(path, readings, declared, legend)
+    return np.array(list(meaning.values()), np.uint8).take(places)
 
 
 def values_in(path: Path) -> set[Value]:
@@ -66,6 +83,13 @@ def _exact_ids(
     telling = [reading for reading in reversed(readings) if len(set(reading)) == len(reading)]
     attempts = [(reading, declared) for reading in telling]
     attempts.append((readings[0], _plain_ids(declared, len(legend.classes), clear)))
+    # Indices that an editor dealt out as it pleased show by a declared colour in the wrong place.
+    if len(telling) == 2 and any(
+        declared.get(colour, index) != index for colour, index in zip(*telling, strict=True)
+    ):
+        del attempts[1:]
+    if all(isinstance(value, int) and value % 257 == 0 for value in readings[0]):
+        attempts.append(([int(value) // 257 for value in readings[0]], declared))
     # As predict painted it, after an editor has saved that without its palette.
     painted = {_value(colour): index for index, colour in enumerate(legend.colours)}
     if readings[-1] != [UNCLASSED_LEVEL]:

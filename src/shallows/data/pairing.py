@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from shallows.data.annotations import Annotation, find_annotations
-from shallows.errors import ShallowsError
+from shallows.errors import ShallowsError, some_of
 from shallows.media.images import SUFFIXES, list_images
+from shallows.progress import say
 from shallows.text_files import folded
 
 MASK_AFFIX = re.compile(r"[_. -](mask|label|labels|gt|seg)$|^(mask|label)[_-]")
@@ -27,7 +28,10 @@ def find_pairs(root: Path) -> list[Pair]:
     has_masks = (root / "masks").is_dir()
     annotations, damaged = ([], {}) if has_masks else find_annotations(root)
     if not (annotations or damaged or (has_masks and (root / "images").is_dir())):
-        raise ShallowsError(f"{root} holds neither images/ and masks/, nor LabelMe or COCO files")
+        raise ShallowsError(
+            f"{root} holds neither images/ and masks/, by those very names,"
+            " nor LabelMe or COCO files"
+        )
     base = root / "images" if (root / "images").is_dir() else root
     images = _by_name(base)
     if not images:
@@ -41,6 +45,12 @@ def find_pairs(root: Path) -> list[Pair]:
             loose[_plain(name)] += paths if name not in images else []
         for name in images:
             labels[name] += exact.get(name) or loose[folded(name)] or loose[_plain(name)]
+    if has_masks and (
+        unused := {p for paths in exact.values() for p in paths}.difference(*labels.values())
+    ):
+        say(f"No image in {base} goes with {some_of(sorted(path.name for path in unused))}.")
+    if blank := sum(not annotation.shapes for annotation in annotations):
+        say(f"{blank} of {len(annotations)} images have no shapes, and count as all background.")
     by_stem = defaultdict(list)
     for name in images:
         by_stem[folded(PurePosixPath(name).name)].append(name)
@@ -48,9 +58,8 @@ def find_pairs(root: Path) -> list[Pair]:
         if name_of := _image_of(annotation, by_stem, base):
             labels[name_of].append(annotation)
         else:
-            fault = (
-                f"{annotation.file} labels {annotation.image}, which is not one image below {base}"
-            )
+            own = ", or not the one of its own name" if annotation.alone else ""
+            fault = f"{annotation.file} labels {annotation.image}, which is not one image below {base}{own}"
             strays.append(Pair(annotation.image, annotation.file, fault=fault))
     lack = f"no mask in {root / 'masks'}" if has_masks else "no LabelMe or COCO labels"
     return [*strays, *(_pair(name, paths, labels[name], lack) for name, paths in images.items())]
@@ -99,14 +108,16 @@ def _image_of(annotation: Annotation, by_stem: dict[str, list[str]], base: Path)
     """Tools write the path as it was on their own machine, so its last parts decide."""
     given = PurePosixPath(folded(annotation.image.replace("\\", "/")))
     given = given.with_suffix("") if given.suffix in SUFFIXES else given
-    names = (
-        by_stem.get(folded(annotation.file.stem), [])
-        if not by_stem.get(given.name)
-        else by_stem[given.name]
-    )
+    names = by_stem.get(given.name, [])
+    namesakes = by_stem.get(folded(annotation.file.stem), []) if annotation.alone else []
+    if names and namesakes and names != namesakes:
+        return None
+    names = names or namesakes
+    subset = folded(annotation.file.stem).rpartition("_")[2]
     for fitting in (
         names,
         [name for name in names if (base / name).parent == annotation.file.parent / given.parent],
+        [name for name in names if folded(name) == f"{subset}/{given}"],
         [name for name in names if f"/{given}".endswith(f"/{folded(name)}")],
         [name for name in names if f"/{folded(name)}".endswith(f"/{given}")],
     ):

@@ -37,6 +37,11 @@ def hardened(rgb: NDArray[np.uint8], colours: NDArray[Any]) -> NDArray[Any] | No
         is_patch = cv2.erode(stray.view(np.uint8), _square(WIDEST_EDGE_PX)).any()
         if is_patch or len(levels) < 2 or between[stray].mean() < 0.5:
             return None
+    else:
+        # With no edge pixels it is noise, about several classes, or levels that are a little off.
+        # Several levels about one class alone are something else, such as plain ids.
+        variety = [len(np.unique(far[own > 0])) for far, own in zip(distances, near, strict=True)]
+        return None if sum(count > 1 for count in variety) == 1 else distances.argmin(axis=0)
     distances[between & (meeting == 0)] = 255
     return distances.argmin(axis=0)
 

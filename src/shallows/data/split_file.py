@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shallows.data.samples import SPLITS
 from shallows.errors import some_of
+from shallows.media.images import SUFFIXES
 from shallows.progress import say
 from shallows.text_files import folded, read_table
 
@@ -24,7 +25,11 @@ def read_split_file(path: Path, stems: list[str]) -> tuple[dict[str, Row], list[
     faults = []
     for line, cells in read_table(path, ("image", "split")):
         name = cells.get("image", "").replace("\\", "/").removeprefix("./").removeprefix("images/")
-        names = (name.removesuffix(PurePosixPath(name).suffix), name)
+        names = (
+            (name.rpartition(".")[0], name)
+            if PurePosixPath(name).suffix.lower() in SUFFIXES
+            else (name,)
+        )
         stem = next(filter(None, map(known.get, [*names, *map(folded, names)])), None)
         split = cells.get("split", "").lower()
         row = Row(SPELLINGS.get(split, split), cells.get("group", "").casefold())

@@ -45,3 +45,12 @@ def drawn_split(entries: list[Entry]) -> list[Entry]:
         replace(entry, split=roles.get(number, "train"))
         for entry, number in zip(entries, fold_numbers(entries, folds), strict=True)
     ]
+
+
+def with_drawn_val(entries: list[Entry]) -> list[Entry]:
+    """A fifth of the training images, where there are test images but none to validate on."""
+    train = [entry for entry in entries if entry.split == "train"]
+    drawn = {
+        entry.name for entry, fold in zip(train, fold_numbers(train, 5), strict=True) if fold == 1
+    }
+    return [replace(entry, split="val") if entry.name in drawn else entry for entry in entries]

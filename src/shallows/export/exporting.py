@@ -42,11 +42,7 @@ def export(
     overwrite: bool,
 ) -> Exported:
     run, path = _run_of(model), _destination(out, form)
-    taken = [
-        file
-        for file in (path, path.with_suffix(".bin"))[: 1 + (form == "openvino")]
-        if file.exists()
-    ]
+    taken = [file for file in files_of(path, form) if file.exists()]
     if path.resolve() == run.onnx.resolve() or (taken and not overwrite):
         remedy = "choose another --out" + (
             "" if path.resolve() == run.onnx.resolve() else ", or add --overwrite"
@@ -80,9 +76,7 @@ def export(
             _latency_ms(draft, trained, size),
             [file.read_bytes() for file in files_of(draft)],
         )
-        for target, content in reversed(
-            [*zip((path, path.with_suffix(".bin")), contents, strict=False)]
-        ):
+        for target, content in reversed([*zip(files_of(path, form), contents, strict=True)]):
             write_bytes(target, content)
         plain_ms = None
         if precision == "int8":

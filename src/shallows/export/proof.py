@@ -11,6 +11,8 @@ from shallows.scoring.scores import confusion, scores
 
 LEAST_AGREEMENT_PCT = 99.9
 MOST_IOU_LOST = 1
+LEAST_ROUGH_AGREEMENT_PCT = 90
+"""IoU proves nothing on frames that the network itself gets wrong."""
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,15 @@ class Proof:
 
     def objection(self, precision: str) -> str | None:
         agreement = f"{self.agreement_pct:.3f}% of pixels equal PyTorch's"
-        if precision == "f32":
-            return (
-                None
-                if self.agreement_pct >= LEAST_AGREEMENT_PCT
-                else f"{agreement}, and {LEAST_AGREEMENT_PCT}% must"
-            )
+        least = LEAST_AGREEMENT_PCT if precision == "f32" else LEAST_ROUGH_AGREEMENT_PCT
         lost = [
             f"{name} falls from {self.iou_before[name]:.1f} to {self.iou_after[name] or 0:.1f}"
             for name, loss in self.losses.items()
             if loss > MOST_IOU_LOST
         ]
-        return (
-            f"no class may lose over {MOST_IOU_LOST} IoU, but {' and '.join(lost)} ({agreement})"
-            if lost
-            else None
-        )
+        if lost and precision != "f32":
+            return f"no class may lose over {MOST_IOU_LOST} IoU, but {' and '.join(lost)} ({agreement})"
+        return None if self.agreement_pct >= least else f"{agreement}, and {least}% must"
 
 
 def prove(reference: Model, exported: Model, samples: Iterable[Sample], scale: float) -> Proof:

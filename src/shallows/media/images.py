@@ -1,6 +1,8 @@
 """Image files to 8-bit pixels, by one rule for training and prediction."""
 
+import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,7 +19,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from shallows.arrays import Pixels
 from shallows.errors import ShallowsError, first_line
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"}
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"}
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 MAX_PIXELS = 250_000_000
 MOTION_TAG, MODEL_LABELLED_TAG = "shallows-motion", "shallows-model-labelled"
@@ -37,6 +39,7 @@ UPRIGHT = {
 GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "I;16L", "F"}
 
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Such a file is refused below.
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,16 @@ def natural_order(path: Path) -> list[Any]:
 
 def list_files(folder: Path) -> list[Path]:
     """Every file below ``folder``, in natural order, without hidden ones."""
-    found = [
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    ]
+    found: list[Path] = []
+    visited = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        # A link may lead back to where it is.
+        is_new = (real := Path(parent).resolve()) not in visited
+        visited.add(real)
+        folders[:] = sorted(
+            name for name in folders if is_new and name[0] != "." and name != "__MACOSX"
+        )
+        found += [Path(parent, name) for name in files if is_new and name[0] != "."]
     return sorted(found, key=natural_order)
 
 
@@ -81,6 +88,10 @@ def opened(path: Path) -> Iterator[Image.Image]:
     except Image.DecompressionBombError as error:
         raise ShallowsError(
             f"{path} is over {MAX_PIXELS // 10**6} megapixels; cut it up"
+        ) from error
+    except MemoryError as error:
+        raise ShallowsError(
+            f"{path} is too large for the memory that is free; cut it up"
         ) from error
     except (OSError, SyntaxError, ValueError, cv2.error) as error:
         raise ShallowsError(f"{path} cannot be read: {first_line(error)}") from error
@@ -158,7 +169,7 @@ def _decode(image: Image.Image, path: Path) -> NDArray[Any]:
             )
             return np.rot90(_jpeg(path, image.mode), turns)[:, :: -1 if mirrored else 1]
     # Pillow drops the low byte of 16-bit colour, which is most of a 12-bit camera's signal.
-    if image.mode in ("RGB", "RGBA") and any(";16" in str(t.args) for t in image.tile):  # type: ignore[attr-defined]
+    if is_deep_colour(image):
         flags = (
             cv2.IMREAD_UNCHANGED if image.mode == "RGBA" else cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
         )
@@ -167,11 +178,18 @@ def _decode(image: Image.Image, path: Path) -> NDArray[Any]:
             raise ValueError("its 16-bit data is damaged")
         return deep[..., [2, 1, 0, 3][: deep.shape[2]]]
     ImageOps.exif_transpose(image, in_place=True)
-    if image.mode == "1":
+    if image.mode in ("1", "L", "RGB") and "transparency" in image.info:
+        image = image.convert("RGBA")
+    elif image.mode == "1":
         image = image.convert("L")
     elif image.mode not in GREY_MODES | {"RGB", "RGBA"}:
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     return np.atleast_3d(np.asarray(image))
+
+
+def is_deep_colour(image: Any) -> bool:
+    """Of a file that has not been decoded yet."""
+    return image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in image.tile)
 
 
 class _NotDamage(Exception):

@@ -1,4 +1,4 @@
-"""Skiff: a segmentation network that does all its work at a quarter of the resolution or less."""
+"""Skiff: a segmentation network that does none of its work at full resolution."""
 
 from itertools import pairwise
 
@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from shallows.models.segmenter import spread_cells
 
-STEM_STRIDE = 4
 CURVE_KNEE, CURVE_SPAN = 128, 8
 
 
@@ -28,23 +27,30 @@ class Separable(nn.Module):
 
 
 class Skiff(nn.Module):
-    """``widths`` are the channels at strides 4, 8, 16, ...; ``depths`` the blocks at each after 4,
-    whose depthwise kernels are ``kernel`` wide.
+    """``widths`` are the channels at the stride of the ``stem``, twice that, and so on; ``depths``
+    the blocks at each stride after the first, whose depthwise kernels are ``kernel`` wide.
 
     Widths that are multiples of 16 fill the vector registers of ONNX Runtime's kernels. Nothing
     pools globally, so a pixel's class does not depend on how an image is tiled.
     """
 
     raw_pixels = True
-    output_stride = 2
 
     def __init__(
-        self, in_channels: int, classes: int, widths: list[int], depths: list[int], kernel: int = 3
+        self,
+        in_channels: int,
+        classes: int,
+        widths: list[int],
+        depths: list[int],
+        kernel: int = 3,
+        stem: int = 4,
     ) -> None:
         super().__init__()
-        self.multiple = STEM_STRIDE * 2 ** len(depths)
+        if stem not in (2, 4) or kernel % 2 == 0:
+            raise ValueError("stem is 2 or 4, and kernel is odd")
+        self.multiple, self.output_stride = stem * 2 ** len(depths), stem // 2
         self.stem = nn.Sequential(
-            nn.Conv2d(in_channels, widths[0], STEM_STRIDE + 2, STEM_STRIDE, 1, bias=False),
+            nn.Conv2d(in_channels, widths[0], stem + 2, stem, 1, bias=False),
             nn.BatchNorm2d(widths[0]),
             nn.ReLU(inplace=True),
         )

@@ -1,7 +1,6 @@
 """One model's speed and memory, in a process of its own: ``python -m`` this, with a JSON request."""
 
 import json
-import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from shallows.errors import ShallowsError
-from shallows.runtime.loading import files_of, format_of, load
+from shallows.runtime.loading import files_of, format_of, load, run_apart
 from shallows.timing import call_times, noise_image
 
 LEAST_CALLS = 20
@@ -36,22 +35,13 @@ def benchmark(
 ) -> dict[str, Any]:
     """A fresh process, because peak memory cannot be told for a part of one."""
     request = json.dumps([str(path.absolute()), runtime, threads, size, seconds])
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", __spec__.name, request],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if done.returncode:
-        raise ShallowsError(
-            done.stderr.strip().rpartition("\n")[2] or f"{runtime} crashed on {path}"
-        )
+    printed = run_apart(__spec__.name, request, f"{path} could not be timed")
     size_mb = sum(file.stat().st_size for file in files_of(path)) / 1e6
     return {
         "runtime": runtime,
         "threads": threads,
         "file_mb": size_mb,
-        **json.loads(done.stdout.splitlines()[-1]),
+        **json.loads(printed.splitlines()[-1]),
     }
 
 

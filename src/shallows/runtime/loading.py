@@ -48,7 +48,7 @@ def load(
     if runtime == "openvino":
         from shallows.runtime.on_openvino import open_openvino
 
-        return open_openvino(path, form, threads)
+        return open_openvino(files_of(path), threads)
     if runtime == "litert":
         from shallows.runtime.on_litert import open_litert
 
@@ -71,9 +71,9 @@ def model_file(model: str | os.PathLike[str]) -> Path:
     return run.onnx
 
 
-def files_of(path: Path) -> list[Path]:
+def files_of(path: Path, form: str | None = None) -> list[Path]:
     """OpenVINO keeps its weights beside its graph."""
-    return [path, path.with_suffix(".bin")] if format_of(path) == "openvino" else [path]
+    return [path, path.with_suffix(".bin")] if (form or format_of(path)) == "openvino" else [path]
 
 
 def format_of(path: Path) -> str:
@@ -89,8 +89,14 @@ def format_of(path: Path) -> str:
 def _export(run: RunFolder) -> None:
     """In a process of its own, which keeps PyTorch out of this one."""
     say(f"Exporting {run.onnx} (first use of this run)")
-    command = [sys.executable, "-P", "-m", "shallows.export", str(run.path.resolve())]
+    run_apart("shallows.export", str(run.path.resolve()), f"{run.path} could not be exported")
+
+
+def run_apart(module: str, argument: str, failure: str) -> str:
+    """What the module prints, in a process of its own; its last words are the error's."""
+    command = [sys.executable, "-P", "-m", module, argument]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         last_words = done.stderr.strip().rpartition("\n")[2]
-        raise ShallowsError(f"{run.path} could not be exported: {last_words}")
+        raise ShallowsError(f"{failure}: {last_words}")
+    return done.stdout

@@ -24,12 +24,12 @@ from shallows.extras import require
 from shallows.media.resizing import Shape, scaled
 from shallows.runtime.model import Model
 from shallows.runtime.segmented import argmax, resized
+from shallows.runtime.tiling import SIZES_KEPT
 
 SIZING_KEY = "shallows-sizing"
 """Of metadata: what height and width must divide by, and the least that they may be."""
 SIZE_MARK = b"size/"
 """In the name of a constant that ends in, or for transposed convolution holds, a height and width."""
-SIZES_KEPT = 12
 
 
 def open_litert(path: Path, threads: int) -> Model:
@@ -39,15 +39,15 @@ def open_litert(path: Path, threads: int) -> Model:
     content = path.read_bytes()
     try:
         interpreters.Interpreter(model_content=content)
-    except ValueError as error:
+        root = schema.Model.GetRootAs(content)
+        notes = (root.Metadata(n) for n in range(root.MetadataLength()))
+        stored = {
+            note.Name().decode(): bytes(root.Buffers(note.Buffer()).DataAsNumpy()) for note in notes
+        }
+        card = read_card(stored.get(METADATA_KEY), path)
+        multiple, least = json.loads(stored[SIZING_KEY])
+    except (ValueError, KeyError, TypeError) as error:
         raise ShallowsError(f"{path} is not a whole LiteRT model") from error
-    root = schema.Model.GetRootAs(content)
-    notes = (root.Metadata(n) for n in range(root.MetadataLength()))
-    stored = {
-        note.Name().decode(): bytes(root.Buffers(note.Buffer()).DataAsNumpy()) for note in notes
-    }
-    card = read_card(stored.get(METADATA_KEY), path)
-    multiple, least = json.loads(stored[SIZING_KEY])
 
     @lru_cache(maxsize=SIZES_KEPT)
     def interpreter_for(shape: Shape, thread: int) -> Any:

@@ -11,8 +11,7 @@ from shallows.card import METADATA_KEY, read_card
 from shallows.errors import ShallowsError
 from shallows.extras import require
 from shallows.runtime.model import Model
-
-SIZES_KEPT = 12
+from shallows.runtime.tiling import SIZES_KEPT
 
 
 def import_openvino() -> Any:
@@ -21,11 +20,11 @@ def import_openvino() -> Any:
     return require("openvino")
 
 
-def open_openvino(path: Path, form: str, threads: int) -> Model:
+def open_openvino(files: list[Path], threads: int) -> Model:
+    path = files[0]
     core = import_openvino().Core()
     try:
-        weights = [path.with_suffix(".bin").read_bytes()] if form == "openvino" else []
-        graph = core.read_model(path.read_bytes(), *weights)
+        graph = core.read_model(*(file.read_bytes() for file in files))
         place = ["framework", METADATA_KEY]
         stored = graph.get_rt_info(place).astype(str) if graph.has_rt_info(place) else None
     except (RuntimeError, FileNotFoundError) as error:

@@ -16,6 +16,8 @@ WHOLE_UP_TO_PIXELS = 1536 * 1536
 # Both are multiples of every network's stride, so a tile is sampled as the whole image would be.
 TILE = 1024
 MARGIN = 128
+SIZES_KEPT = 12
+"""By runtimes that are compiled for one size at a time. A tiled image has up to nine."""
 
 
 def run_tiled(backend: Backend, image: Pixels, stride: int) -> tuple[Mask, Floats]:
