@@ -17,7 +17,8 @@ from shallows.data.folder import list_folder
 from shallows.data.samples import Sample
 from shallows.data.shifts import parse_shifts, shifted
 from shallows.data.snow import add_snow
-from shallows.media.images import list_images, read_image
+from shallows.media.images import read_image
+from shallows.media.listing import list_images
 
 MODEL = shallows.load("river-ice")
 RNG = np.random.default_rng(0)

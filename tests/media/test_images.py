@@ -4,7 +4,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from shallows import ShallowsError
-from shallows.media.images import list_images, read_image
+from shallows.media.images import read_image
+from shallows.media.listing import list_images
 
 RGB = np.random.default_rng(0).integers(256, size=(6, 9, 3), dtype=np.uint8)
 

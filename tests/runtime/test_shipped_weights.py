@@ -7,7 +7,8 @@ import shallows
 from shallows.data.conditions import Condition, frames_under
 from shallows.data.folder import list_folder
 from shallows.data.river_scenes import river_scene
-from shallows.media.images import list_images, read_image
+from shallows.media.images import read_image
+from shallows.media.listing import list_images
 from shallows.models.checkpoint import load_trained
 from shallows.run_folder import find_run
 

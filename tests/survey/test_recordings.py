@@ -14,7 +14,8 @@ from shallows.data.examples import write_film, write_river
 from shallows.data.river_film import RiverFilm
 from shallows.data.river_scenes import river_scene
 from shallows.data.samples import Sample
-from shallows.media.images import list_images, read_image
+from shallows.media.images import read_image
+from shallows.media.listing import list_images
 from shallows.media.video_writer import VideoWriter
 from shallows.survey import pipeline
 from shallows.survey.index import Index

@@ -1,5 +1,6 @@
 """The ``shallows`` command."""
 
+import atexit
 import gc
 import sys
 from typing import Annotated
@@ -58,8 +59,10 @@ def _version(
 
 
 def main() -> None:
-    # Imports make objects that all stay, and collecting among them would take a tenth of a second.
+    # Imports make objects that all stay, and collecting among them would take a
+    # tenth of a second at the start, and as much at the end.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
     except typer.TyperException as error:

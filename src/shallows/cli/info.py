@@ -29,7 +29,7 @@ def info(
 
 
 def _recording(path: Path) -> dict[str, Any] | None:
-    from shallows.media.images import SUFFIXES
+    from shallows.media.listing import SUFFIXES
     from shallows.media.opening import is_recording, open_recording
     from shallows.media.stills import Stills
 

@@ -9,7 +9,7 @@ from shallows.data.samples import Entry
 from shallows.data.spec import DataSpec
 from shallows.errors import ShallowsError, some_of
 from shallows.legend import Legend
-from shallows.media.images import list_images
+from shallows.media.listing import list_images
 
 # The lists of Sola & Scott (2022); the other 30 images train.
 VAL = {2, 4, 7, 19, 22, 23, 35, 39, 49, 50}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from shallows.arrays import Mask
 from shallows.errors import ShallowsError, some_of
 from shallows.legend import ICE_CLASSES, IGNORE, Legend
-from shallows.media.images import list_files
+from shallows.media.listing import list_files
 from shallows.media.polygons import fill_polygon
 from shallows.storage import digest
 from shallows.text_files import read_text

@@ -9,7 +9,7 @@ from shallows.data.masks import values_in
 from shallows.errors import ShallowsError
 from shallows.legend import MAX_CLASSES, Legend, MaskValue, listed
 from shallows.media.frames import spread
-from shallows.media.images import list_images
+from shallows.media.listing import list_images
 
 ICE = Legend(classes={"water": 0, "anchor": 128, "frazil": 255})
 MOST_MASKS = 500

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from shallows.data.annotations import Annotation, find_annotations
 from shallows.errors import ShallowsError, some_of
-from shallows.media.images import SUFFIXES, list_images
+from shallows.media.listing import SUFFIXES, list_images
 from shallows.progress import say
 from shallows.text_files import folded
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from shallows.arrays import Pixels
 from shallows.data.samples import SPLITS, Entry, Sample
-from shallows.data.sonar_clips import Backdrop, SonarClip, StockedClip
+from shallows.data.sonar_backdrops import Backdrop, StockedClip
+from shallows.data.sonar_clips import SonarClip
 from shallows.data.spec import DataSpec
 from shallows.data.swimmers import SPECIES, Stock
 from shallows.errors import ShallowsError
@@ -16,7 +17,8 @@ from shallows.legend import IGNORE
 from shallows.media import motion
 from shallows.media.fan import ROWS
 from shallows.media.frames import Recording, spread
-from shallows.media.images import Header, list_files, with_channels
+from shallows.media.images import Header, with_channels
+from shallows.media.listing import list_files
 from shallows.media.opening import is_recording, open_recording
 from shallows.storage import digest
 

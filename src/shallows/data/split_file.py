@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shallows.data.samples import SPLITS
 from shallows.errors import some_of
-from shallows.media.images import SUFFIXES
+from shallows.media.listing import SUFFIXES
 from shallows.progress import say
 from shallows.text_files import folded, read_table
 

@@ -84,6 +84,12 @@ def draw(swimmers: list[Swimmer], frame: int, shape: tuple[int, int]) -> tuple[M
     return mask, excess
 
 
+def with_fish(levels: NDArray[Any], excess: NDArray[Any], around: NDArray[Any]) -> NDArray[Any]:
+    """A fish stands out from the bed ``around`` it, so a brighter rock hides it."""
+    cover = np.minimum(1, excess / 30)
+    return levels + np.maximum(0, excess + cover * (around - levels))
+
+
 def _group(
     species: str, count: int, when: float, spot: NDArray[Any], rng: Generator, zoom: float
 ) -> list[Swimmer]:

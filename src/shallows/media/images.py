@@ -1,6 +1,5 @@
 """Image files to 8-bit pixels, by one rule for training and prediction."""
 
-import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -19,7 +18,6 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from shallows.arrays import Pixels
 from shallows.errors import ShallowsError, first_line
 
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"}
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 MAX_PIXELS = 250_000_000
 MOTION_TAG, MODEL_LABELLED_TAG = "shallows-motion", "shallows-model-labelled"
@@ -48,31 +46,6 @@ class Picture:
     transparent: NDArray[np.bool_] | None = None
     input_shape: tuple[int, int] | None = None
     """The size of a video's frame, whose ``pixels`` may have been reduced."""
-
-
-def natural_order(path: Path) -> list[Any]:
-    """Sort key that puts ``img_2`` before ``img_10``."""
-    parts = re.split(r"(\d+)", path.as_posix().casefold())
-    return [[int(part) if index % 2 else part for index, part in enumerate(parts)], path]
-
-
-def list_files(folder: Path) -> list[Path]:
-    """Every file below ``folder``, in natural order, without hidden ones."""
-    found: list[Path] = []
-    visited = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        # A link may lead back to where it is.
-        is_new = (real := Path(parent).resolve()) not in visited
-        visited.add(real)
-        folders[:] = sorted(
-            name for name in folders if is_new and name[0] != "." and name != "__MACOSX"
-        )
-        found += [Path(parent, name) for name in files if is_new and name[0] != "."]
-    return sorted(found, key=natural_order)
-
-
-def list_images(folder: Path) -> list[Path]:
-    return [path for path in list_files(folder) if path.suffix.lower() in SUFFIXES]
 
 
 @contextmanager

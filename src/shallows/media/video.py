@@ -4,7 +4,6 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,28 +15,17 @@ from shallows.errors import ShallowsError
 from shallows.media.frames import PROBES, Frame, Moment, Wanted, damaged, every_frame
 from shallows.media.images import Picture
 from shallows.media.resizing import scaled
+from shallows.media.video_packets import decode, groups_of, next_key_frame, stamp_of
 from shallows.media.video_pixels import to_pixels
 
 # Plain containers only: a playlist under a video's name would open other files, or addresses.
 OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,asf", "protocol_whitelist": "file"}
 OPTIONS["skip_frame"] = "all"  # Or opening would decode several frames, and throw them away.
 MAX_PIXELS = 8192 * 8192
-MAX_GROUP = 600
-"""Packets held at once, for streams with few key frames."""
 MAX_DECODERS = 4
 LIGHT_BITS_S = 45e6
 ROUGH_ABOVE_PIXELS = 4_000_000
 """In such video, frames that no other depends on are not deblocked: reduction hides that."""
-
-
-@dataclass
-class Group:
-    """A key frame and the frames that depend on it."""
-
-    packets: list[Any] = field(default_factory=list)
-    """In decoding order."""
-    moments: dict[int, Moment] = field(default_factory=dict)
-    """By timestamp, in display order."""
 
 
 class Video:
@@ -47,14 +35,14 @@ class Video:
         self.path, self.files = path, [path]
         self._seconds_per_frame = seconds_per_frame
         with self._opened() as (container, stream):
-            first = _next_frame(container, stream)
+            first = next_key_frame(container, stream)
             if first is None:
                 raise ShallowsError(f"{path} holds no frame that can be decoded")
             self._turns = round(first.rotation / 90) % 4
             self._stored = first.height, round(first.width * (stream.sample_aspect_ratio or 1))
             self.shape = self._stored[::-1] if self._turns % 2 else self._stored
             self.fps = float(stream.average_rate or stream.guessed_rate or 25)
-            self._start = _stamp(first)
+            self._start = stamp_of(first)
             self._played_s = _played_s(stream, self._start)
             self.count: int = stream.frames or round(self._played_s * self.fps)
             self.duration_s = (
@@ -76,12 +64,12 @@ class Video:
         with self._opened(self._threads) as (container, stream):
             due: deque[tuple[int, Moment]] = deque()
             unfed: list[Any] = []
-            for group in _groups(container, stream, self._seconds_per_frame):
+            for group in groups_of(container, stream, self._seconds_per_frame):
                 chosen = {stamp: m for stamp, m in group.moments.items() if wanted(m)}
                 last = next(reversed(group.moments.values()), last)
                 packets = group.packets
                 # In an open group, the first frames also depend on the group before.
-                if chosen and (not packets[0].is_keyframe or min(chosen) < _stamp(packets[0])):
+                if chosen and (not packets[0].is_keyframe or min(chosen) < stamp_of(packets[0])):
                     packets = unfed + packets
                 elif unfed or (due and min(group.moments, default=0) <= due[-1][0]):
                     yield from self._drained(stream, due)
@@ -91,10 +79,10 @@ class Video:
                 else:
                     due.extend(chosen.items())
                     needed = max(
-                        (n + 1 for n, p in enumerate(packets) if _stamp(p) in chosen), default=0
+                        (n + 1 for n, p in enumerate(packets) if stamp_of(p) in chosen), default=0
                     )
                 for packet in packets[:needed]:
-                    yield from self._matched(_decoded(stream, packet), due)
+                    yield from self._matched(decode(stream, packet), due)
                 unfed = packets[needed:]
             yield from self._drained(stream, due)
         end_s = last.time_s or 0
@@ -112,7 +100,7 @@ class Video:
 
     def facts(self) -> dict[str, Any]:
         with self._opened() as (container, stream):
-            count = sum(len(group.moments) for group in _groups(container, stream))
+            count = sum(len(group.moments) for group in groups_of(container, stream))
         size = {"width": self.shape[1], "height": self.shape[0]}
         pace = {"fps": self.fps, "duration_s": self.duration_s}
         return {"kind": "video", "frames": count, **size, **pace, "codec": self._codec}
@@ -143,9 +131,9 @@ class Video:
     def _matched(self, decoded: list[Any], due: deque[tuple[int, Moment]]) -> Iterator[Frame]:
         """Those of ``decoded`` that are due. A frame that the decoder passed over is lost."""
         for picture in decoded:
-            while due and self._stamped and due[0][0] < _stamp(picture):
+            while due and self._stamped and due[0][0] < stamp_of(picture):
                 yield self._lost(due.popleft()[1])
-            if due and (not self._stamped or due[0][0] == _stamp(picture)):
+            if due and (not self._stamped or due[0][0] == stamp_of(picture)):
                 moment = due.popleft()[1]
                 read = partial(self._read, picture)
                 yield (
@@ -155,7 +143,7 @@ class Video:
                 )
 
     def _drained(self, stream: Any, due: deque[tuple[int, Moment]]) -> Iterator[Frame]:
-        yield from self._matched(_decoded(stream, None), due)
+        yield from self._matched(decode(stream, None), due)
         stream.codec_context.flush_buffers()
         while due:
             yield self._lost(due.popleft()[1])
@@ -173,7 +161,7 @@ class Video:
             if share:
                 ahead = int(share * self._played_s / stream.time_base)
                 container.seek(self._start + ahead, stream=stream)
-            if decoded := _next_frame(container, stream):
+            if decoded := next_key_frame(container, stream):
                 return self._read(decoded, channels, scale)
         raise ShallowsError(f"{self.path} is damaged")
 
@@ -185,67 +173,3 @@ def _played_s(stream: Any, start: int) -> float:
     end = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", ""))
     end_s = 3600 * int(end[1]) + 60 * int(end[2]) + float(end[3]) if end else 0
     return max(0, end_s - float(start * stream.time_base))
-
-
-def _stamp(item: Any) -> Any:
-    """Of a packet or a decoded frame, in the stream's ticks."""
-    return item.pts if item.pts is not None else item.dts or 0
-
-
-def _packets(container: InputContainer) -> Iterator[Any]:
-    """Up to the end, or to where the container is damaged."""
-    with suppress(av.FFmpegError):
-        yield from (p for p in container.demux(container.streams.best("video")) if p.size)
-
-
-def _decoded(stream: Any, packet: Any) -> list[Any]:
-    try:
-        return stream.codec_context.decode(packet)
-    except av.FFmpegError:
-        return []
-
-
-def _next_frame(container: InputContainer, stream: Any) -> Any:
-    """The next key frame that decodes. Draining gets it out without those that follow."""
-    for packet in (packet for packet in _packets(container) if packet.is_keyframe):
-        if packet.is_discard:  # An edit cut it off, and the decoder would drop it.
-            packet = av.Packet(bytes(packet))
-        if frames := _decoded(stream, packet) + _decoded(stream, None):
-            return frames[0]
-        stream.codec_context.flush_buffers()
-    return None
-
-
-def _groups(
-    container: InputContainer, stream: Any, seconds_per_frame: float | None = None
-) -> Iterator[Group]:
-    number, start, before, last, step = 0, None, None, 0, 1
-    for packets in _split_at_key_frames(_packets(container)):
-        group = Group(packets)
-        # Discarded packets are those that an edit cut off; later frames still need them.
-        for stamp in sorted({_stamp(packet) for packet in packets if not packet.is_discard}):
-            if start is None or (group.moments == {} and stamp <= last):
-                # Where files were joined, the stamps begin again.
-                start = stamp - (0 if start is None else last - start + step)
-            last, step = stamp, stamp - last if number and stamp > last else step
-            time_s = (
-                number * seconds_per_frame
-                if seconds_per_frame
-                else float((stamp - start) * stream.time_base)
-            )
-            group.moments[stamp] = Moment(number, time_s, before)
-            number, before = number + 1, time_s
-        yield group
-
-
-def _split_at_key_frames(packets: Iterator[Any]) -> Iterator[list[Any]]:
-    held: list[Any] = []
-    for packet in packets:
-        # A long group is cut at a packet that is displayed after all those before it.
-        may_cut = len(held) >= MAX_GROUP and _stamp(packet) > max(map(_stamp, held))
-        if held and (packet.is_keyframe or may_cut):
-            yield held
-            held = []
-        held.append(packet)
-    if held:
-        yield held

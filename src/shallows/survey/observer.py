@@ -7,30 +7,26 @@ from pathlib import Path
 
 import numpy as np
 
-from shallows.arrays import Mask
+from shallows.arrays import Mask, Pixels
 from shallows.errors import ShallowsError
-from shallows.hardware import MAX_WORKERS, cores, in_order, read_ahead
+from shallows.hardware import cores, in_order, read_ahead
 from shallows.legend import IGNORE
 from shallows.measure.ground import Ground
 from shallows.media import motion
 from shallows.media.frames import Frame, Moment, Recording
 from shallows.media.images import Picture
-from shallows.media.pings import Pings
 from shallows.media.resizing import Shape, resize_mask, scaled
 from shallows.media.stills import Stills
-from shallows.progress import say
 from shallows.runtime.loading import load
 from shallows.runtime.recordings import held_scales
 from shallows.runtime.segmented import Segmented
-from shallows.survey.fish_gauge import FishGauge
+from shallows.survey import preflight
 from shallows.survey.frame_check import checked
 from shallows.survey.grounds import Grounds
 from shallows.survey.ice_gauge import DRIFT_STEP_S, IceGauge
-from shallows.survey.observation import Gauge, Observation
+from shallows.survey.observation import Observation
 from shallows.survey.options import Options
-from shallows.survey.sources import Unreadable, find_recordings
-
-PIXELS_AT_ONCE = 100_000_000
+from shallows.survey.sources import find_recordings
 
 Scales = dict[str, float]
 """By the size of frame."""
@@ -38,8 +34,6 @@ Keeper = Callable[[Observation, Frame, Picture], None]
 
 
 class Observer:
-    """Everything is checked here, before any result is written."""
-
     def __init__(
         self,
         inputs: list[Path],
@@ -52,36 +46,23 @@ class Observer:
         self.threads = threads = threads or cores()
         self._load = partial(load, model, runtime=runtime)
         self.recordings = find_recordings(inputs, site.seconds_per_frame, threads, options.labels)
-        # Whole frames side by side keep cores busier than one frame shared between them.
-        sizes = [f.shape for r in self.recordings if isinstance(r, Stills) for f in r.probes()]
-        fitting = PIXELS_AT_ONCE // max([1, *(height * width for height, width in sizes)])
-        longest = max(recording.count or MAX_WORKERS for recording in self.recordings)
-        shapes = (
-            {frame.shape for r in self.recordings for frame in r.probes() if frame.shape[0]}
-            if site.metres_per_pixel
-            else set()
-        )
-        if len({tuple(sorted(shape)) for shape in shapes}) > 1:
-            say(
-                "The inputs differ in size, and the site's metres_per_pixel is applied to them all."
-            )
-        self.workers = max(1, min(threads, longest, fitting, MAX_WORKERS))
+        self.workers = preflight.workers_for(self.recordings, threads)
         self.model = self._load(max(1, threads // self.workers))
         self.grounds = Grounds(site)
-        self.gauge = self._gauge()
+        self.gauge = preflight.gauge_for(self.recordings, self.model.card, options, self.grounds)
         self.model.scale_for([], 1 if self.model.chooses_scale(options.scale) else options.scale)
-        self._check_times()
-        self._first_shape = self._check_first_frame()
+        if options.every_s:
+            preflight.check_times(self.recordings)
+        self._first_shape = preflight.first_shape(self.recordings, self.model.card.channels)
+        preflight.check_site(self.recordings, site, self._first_shape)
 
     def scales(self, recording: Recording, known: Scales) -> Scales:
         """One for the frames of each size, so that measures do not flicker. ``known`` ones stand."""
         if not self.model.chooses_scale(self.options.scale):
             return {}
-        if self.model.card.sonar == "fixed":
-            raise ShallowsError("a model of a fixed sonar cannot choose its scale; give a number")
         probes = [frame for frame in recording.probes() if str(frame.shape) not in known]
 
-        def water_of(place: int) -> Mask:
+        def water_of(place: int) -> Pixels:
             pixels = probes[place].read(self.model.card.channels, 1).pixels
             if not self.options.site.water:
                 return pixels
@@ -155,65 +136,6 @@ class Observer:
                 keep(observation, frame, picture)
                 observation.release_mask()
         return observation
-
-    def _gauge(self) -> Gauge:
-        card, site = self.model.card, self.options.site
-        readable = [r for r in self.recordings if not isinstance(r, Unreadable)]
-        polar = [r for r in readable if isinstance(r, Pings)]
-        if polar and "ice" in card.legend.shares:
-            raise ShallowsError(
-                f"{polar[0].path} is sonar, and the model is for river ice; name one with --model"
-            )
-        if polar or card.sonar or "fish" in card.legend.names:
-            if site.navigation and len(polar) < len(readable) and not site.sonar_pixel:
-                raise ShallowsError("for sonar video, navigation also needs sonar_pixel")
-            if 0 < len(polar) < len(readable) and not site.has_scale:
-                raise ShallowsError(
-                    "some inputs are in metres and some in pixels;"
-                    " predict them apart, or give metres_per_pixel"
-                )
-            gauge = FishGauge(card, site, "m" if polar else site.unit)
-            if (
-                (log := gauge.navigation)
-                and len(readable) > 1
-                and not (log.is_by_clock or log.is_still)
-            ):
-                raise ShallowsError(
-                    f"{site.navigation} is timed from the start of one recording, and there are several"
-                )
-            return gauge
-        if site.anchor_ice and "anchor" not in card.legend.names:
-            raise ShallowsError("the site has anchor_ice, but the model has no class named anchor")
-        return IceGauge(card.legend, self.options, self.grounds)
-
-    def _check_times(self) -> None:
-        for recording in self.recordings if self.options.every_s else []:
-            has_own_times = isinstance(recording, Stills | Pings) and recording.count > 1
-            if has_own_times and all(frame.moment.time_s is None for frame in recording.probes()):
-                raise ShallowsError(
-                    f"--every needs times, and {recording.path} has none;"
-                    " give seconds_per_frame in a site file"
-                )
-
-    def _check_first_frame(self) -> Shape:
-        """Its shape. A job that can do nothing says why, and leaves its folder as it was."""
-        faults = []
-        for recording in self.recordings:
-            # A video or a sonar file that opens has a frame that can be read.
-            is_sure = not isinstance(recording, Stills | Unreadable)
-            for frame in recording.frames() if isinstance(recording, Pings) else recording.probes():
-                try:
-                    shape = (
-                        frame.shape
-                        if is_sure and frame.shape[0]
-                        else scaled(frame.read(self.model.card.channels, 1).pixels.shape, 1)
-                    )
-                except ShallowsError as error:
-                    faults.append(error)
-                    continue
-                self.grounds.at(shape, scaled(shape, min(1, 1000 / max(shape))))
-                return shape
-        raise faults[0]
 
 
 def _counted(

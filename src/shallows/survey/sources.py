@@ -8,7 +8,7 @@ from typing import Any
 
 from shallows.errors import ShallowsError, some_of
 from shallows.media.frames import Frame, Moment, Recording, Wanted, damaged, every_frame
-from shallows.media.images import SUFFIXES, list_files, natural_order
+from shallows.media.listing import SUFFIXES, list_files, natural_order
 from shallows.media.opening import is_recording, open_recording
 from shallows.media.stills import Stills
 from shallows.progress import say

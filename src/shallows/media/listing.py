@@ -1,0 +1,33 @@
+"""The files of a folder, as a person would list them."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"}
+
+
+def natural_order(path: Path) -> list[Any]:
+    """Sort key that puts ``img_2`` before ``img_10``."""
+    parts = re.split(r"(\d+)", path.as_posix().casefold())
+    return [[int(part) if index % 2 else part for index, part in enumerate(parts)], path]
+
+
+def list_files(folder: Path) -> list[Path]:
+    """Every file below ``folder``, in natural order, without hidden ones."""
+    found: list[Path] = []
+    visited = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        # A link may lead back to where it is.
+        is_new = (real := Path(parent).resolve()) not in visited
+        visited.add(real)
+        folders[:] = sorted(
+            name for name in folders if is_new and name[0] != "." and name != "__MACOSX"
+        )
+        found += [Path(parent, name) for name in files if is_new and name[0] != "."]
+    return sorted(found, key=natural_order)
+
+
+def list_images(folder: Path) -> list[Path]:
+    return [path for path in list_files(folder) if path.suffix.lower() in SUFFIXES]
