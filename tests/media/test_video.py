@@ -26,7 +26,7 @@ def film(path, pictures, ticks=None, codec="libx264", pixels="yuv420p", prepare=
     with av.open(str(path), "w") as file:
         clock = {"time_base": Fraction(1, 1000)} if ticks else {}
         stream = file.add_stream(codec, 25, {"g": "10", "qp": "10", **options}, **clock)
-        stream.height, stream.width, stream.pix_fmt = *pictures[0].shape[:2], pixels
+        stream.cctx.height, stream.cctx.width, stream.cctx.pix_fmt = *pictures[0].shape[:2], pixels
         if prepare:
             prepare(stream)
         for number, picture in enumerate(pictures):
@@ -79,6 +79,14 @@ def test_rotation_metadata(tmp_path, degrees):
     upright = np.rot90(picture, degrees // 90)
     assert frame.shape == upright.shape[:2]
     assert np.abs(frame.read(3, 0.5).pixels - upright[::2, ::2].astype(int)).mean() < 3
+
+
+def test_a_title_that_is_not_utf8(tmp_path):
+    path = film(
+        tmp_path / "a.mkv", [numbered(3)], prepare=lambda s: s.metadata.update(title="RiviXre")
+    )
+    path.write_bytes(path.read_bytes().replace(b"RiviXre", "Rivière".encode("latin-1")))
+    assert [number_of(frame) for frame in open_recording(path).frames()] == [3]
 
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuv420p10le", "yuvj420p", "writer"])

@@ -49,11 +49,11 @@ class Video:
                 self.count * seconds_per_frame if seconds_per_frame else self._played_s or None
             )
             # Decoding on two threads costs a quarter more in all, so it is kept for heavy video.
-            light = stream.codec_context.name == "h264" and (container.bit_rate or 0) < LIGHT_BITS_S
+            light = stream.cctx.name == "h264" and (container.bit_rate or 0) < LIGHT_BITS_S
             self._threads = min(max(1, threads // 2) if light else threads, MAX_DECODERS)
-            self._codec = stream.codec_context.name
+            self._codec = stream.cctx.name
             # AVI stamps packets in decoding order, so there a stamp does not name its frame.
-            self._stamped = container.format.name != "avi" or not stream.codec_context.has_b_frames
+            self._stamped = container.format.name != "avi" or not stream.cctx.has_b_frames
 
     def frames(self, wanted: Wanted = every_frame) -> Iterator[Frame]:
         return (frame for frame in self._at_least(wanted) if wanted(frame.moment))
@@ -108,24 +108,22 @@ class Video:
     @contextmanager
     def _opened(self, threads: int = 1) -> Iterator[tuple[InputContainer, Any]]:
         try:
-            container = av.open(
-                str(self.path.absolute()), options=OPTIONS, metadata_errors="ignore"
-            )
+            container = av.open(str(self.path.absolute()), options=OPTIONS)
         except av.FFmpegError as error:
             raise ShallowsError(
                 f"{self.path} is not a whole MP4, MOV, MKV, WebM, AVI or MPEG video"
             ) from error
         with container:
             stream: Any = container.streams.best("video")
-            if stream is None or stream.codec_context is None:
+            if stream is None or stream.cctx is None:
                 raise ShallowsError(f"{self.path} holds no video that can be decoded")
-            if stream.width * stream.height > MAX_PIXELS:
+            if (pixels := stream.cctx.width * stream.cctx.height) > MAX_PIXELS:
                 raise ShallowsError(
                     f"{self.path} has frames of over {MAX_PIXELS // 10**6} megapixels"
                 )
-            stream.thread_type, stream.thread_count = "FRAME", threads
-            if stream.width * stream.height > ROUGH_ABOVE_PIXELS:
-                stream.codec_context.options = {"skip_loop_filter": "noref"}
+            stream.cctx.thread_type, stream.cctx.thread_count = "FRAME", threads
+            if pixels > ROUGH_ABOVE_PIXELS:
+                stream.cctx.options = {"skip_loop_filter": "noref"}
             yield container, stream
 
     def _matched(self, decoded: list[Any], due: deque[tuple[int, Moment]]) -> Iterator[Frame]:
@@ -144,7 +142,7 @@ class Video:
 
     def _drained(self, stream: Any, due: deque[tuple[int, Moment]]) -> Iterator[Frame]:
         yield from self._matched(decode(stream, None), due)
-        stream.codec_context.flush_buffers()
+        stream.cctx.flush_buffers()
         while due:
             yield self._lost(due.popleft()[1])
 

@@ -29,27 +29,27 @@ def stamp_of(item: Any) -> Any:
     return item.pts if item.pts is not None else item.dts or 0
 
 
-def _packets(container: InputContainer) -> Iterator[Any]:
+def _packets(container: InputContainer, stream: Any) -> Iterator[Any]:
     """Up to the end, or to where the container is damaged."""
     with suppress(av.FFmpegError):
-        yield from (p for p in container.demux(container.streams.best("video")) if p.size)
+        yield from (p for p in container.demux(stream) if p.size)
 
 
 def decode(stream: Any, packet: Any) -> list[Any]:
     try:
-        return stream.codec_context.decode(packet)
+        return stream.cctx.decode(packet)
     except av.FFmpegError:
         return []
 
 
 def next_key_frame(container: InputContainer, stream: Any) -> Any:
     """The next key frame that decodes. Draining gets it out without those that follow."""
-    for packet in (packet for packet in _packets(container) if packet.is_keyframe):
+    for packet in (packet for packet in _packets(container, stream) if packet.is_keyframe):
         if packet.is_discard:  # An edit cut it off, and the decoder would drop it.
             packet = av.Packet(bytes(packet))
         if frames := decode(stream, packet) + decode(stream, None):
             return frames[0]
-        stream.codec_context.flush_buffers()
+        stream.cctx.flush_buffers()
     return None
 
 
@@ -57,7 +57,7 @@ def groups_of(
     container: InputContainer, stream: Any, seconds_per_frame: float | None = None
 ) -> Iterator[Group]:
     number, start, before, last, step = 0, None, None, 0, 1
-    for packets in _split_at_key_frames(_packets(container)):
+    for packets in _split_at_key_frames(_packets(container, stream)):
         group = Group(packets)
         # Discarded packets are those that an edit cut off; later frames still need them.
         for stamp in sorted({stamp_of(packet) for packet in packets if not packet.is_discard}):

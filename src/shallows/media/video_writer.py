@@ -29,12 +29,12 @@ class VideoWriter:
 
         One without a time follows the last as in a slide show.
         """
-        stream = self._stream
+        codec = self._stream.cctx
         if self._tick < 0:
-            stream.height, stream.width = (max(2, side - side % 2) for side in rgb.shape[:2])
-            stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", BT_709
+            codec.height, codec.width = (max(2, side - side % 2) for side in rgb.shape[:2])
+            codec.pix_fmt, codec.colorspace = "yuv420p", BT_709
         frame = av.VideoFrame.from_ndarray(rgb, "rgb24").reformat(
-            stream.width, stream.height, "yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
+            codec.width, codec.height, "yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
         )
         if self._tick < 0:
             self._tick, self._start_s = 0, time_s or 0
@@ -43,7 +43,7 @@ class VideoWriter:
         else:
             self._tick = max(self._tick + 1, round((time_s - self._start_s) / TICK_S))
         frame.pts, frame.time_base = self._tick, TICK_S
-        self._file.mux(stream.encode(frame))
+        self._file.mux(self._stream.encode(frame))
 
     def __enter__(self) -> Self:
         return self
