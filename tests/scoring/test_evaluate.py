@@ -11,7 +11,7 @@ def test_masks_written_by_predict_score_what_evaluate_says(cli, run, scenes, tmp
     cli("predict", scenes / "images", "--model", run, "--out", tmp_path, *scale)
     matrix = np.zeros((3, 3), int)
     for path in (scenes / "masks").glob("test_*"):
-        truth = (np.asarray(Image.open(path))[..., 0].astype(int) + 1) // 128
+        truth = (np.asarray(Image.open(path)).astype(int) + 1) // 128
         np.add.at(matrix, (truth, np.asarray(Image.open(tmp_path / "masks" / path.name))), 1)
     assert (
         json.loads(cli("evaluate", run, scenes, "--json", *scale).out)["confusion"]

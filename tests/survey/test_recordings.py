@@ -61,7 +61,7 @@ def test_its_masks_video_and_page(surveyed, table):
     assert 100 * np.mean(mask[mask < 255] > 0) == pytest.approx(float(row["ice_pct"]), abs=0.5)
     with av.open(str(surveyed / "overlays/river.mp4")) as file:
         frames = list(file.decode())
-        assert (len(frames), frames[0].format.name, file.streams[0].codec.name) == (
+        assert (len(frames), frames[0].format.name, file.streams[0].cctx.name) == (
             75,
             "yuv420p",
             "h264",

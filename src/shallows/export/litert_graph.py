@@ -16,6 +16,7 @@ from torch import Tensor, fx, nn
 from torch.fx.experimental.optimization import fuse
 
 from shallows.errors import ShallowsError, first_line
+from shallows.export.folded_unet import folded
 from shallows.export.litert_writer import Value, Writer
 from shallows.models.segmenter import Segmenter, spread_cells
 
@@ -37,7 +38,7 @@ def write_graph(writer: Writer, segmenter: Segmenter, shape: tuple[int, int], na
         x = writer.operator("SUB", [x, writer.constant(segmenter.mean.flatten())], x.shape)
         x = writer.operator("MUL", [x, writer.constant(1 / segmenter.deviation.flatten())], x.shape)
     try:
-        network = copy.deepcopy(segmenter.network).cpu().eval()
+        network = folded(copy.deepcopy(segmenter.network).cpu().eval())
         traced = fx.GraphModule(
             network, fx.Tracer(autowrap_functions=(spread_cells,)).trace(network)
         )

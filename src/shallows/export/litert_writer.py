@@ -99,7 +99,12 @@ class Writer:
     def activate(self, value: Value) -> bool:
         """Make its operator apply a ReLU too, if it can."""
         options = self._makers[value.index].builtinOptions
-        can = isinstance(options, self.schema.Conv2DOptionsT | self.schema.AddOptionsT)
+        can = isinstance(
+            options,
+            self.schema.Conv2DOptionsT
+            | self.schema.DepthwiseConv2DOptionsT
+            | self.schema.AddOptionsT,
+        )
         if can:
             options.fusedActivationFunction = self.schema.ActivationFunctionType.RELU
         return can

@@ -10,6 +10,7 @@ import torch
 from shallows.card import METADATA_KEY
 from shallows.data.samples import Sample
 from shallows.errors import ShallowsError, first_line
+from shallows.export.folded_unet import folded
 from shallows.export.graph import Deployed
 from shallows.export.proof import prove
 from shallows.hardware import cores
@@ -38,6 +39,7 @@ def export_run(run: RunFolder, trained: Trained) -> None:
 def to_onnx(trained: Trained) -> bytes:
     """uint8 ``(N, H, W, C)`` of any size in; ``mask`` and ``logits`` out; the card as metadata."""
     segmenter = copy.deepcopy(trained.segmenter).cpu().eval()
+    segmenter.network = folded(segmenter.network)
     deployed = Deployed(
         segmenter.to(memory_format=torch.contiguous_format), len(trained.card.legend.classes)
     ).eval()
