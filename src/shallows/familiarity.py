@@ -5,6 +5,7 @@ described by their brightness, colour and texture, and compared with patches of 
 frames. This needs nothing from the network, and so serves every model and costs it nothing.
 """
 
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -78,15 +79,24 @@ class Familiar(Values):
         patches = [
             image[y : y + PATCH_SIDE, x : x + PATCH_SIDE] for y, x in product(*map(set, corners))
         ]
-        described = np.array([describe(patch) for patch in patches])
-        if np.median(described[:, BRIGHTEST]) < self.dimmest:
+        is_grey = self.coloured and all(map(_is_neutral, patches))
+        most = np.array([describe(patch) for patch in patches[: len(patches) // 2 + 1]])
+        # If most patches pass each on its own, the others cannot move a median far enough.
+        if self._verdict(most, is_grey, np.max) == "ok":
+            return "ok"
+        described = np.array([*most, *map(describe, patches[len(most) :])])
+        return self._verdict(described, is_grey, np.median)
+
+    def _verdict(self, described: NDArray[Any], is_grey: bool, pick: Callable[..., Any]) -> str:
+        """``pick`` takes how badly each patch does, and gives the figure that decides."""
+        if pick(self.dimmest - described[:, BRIGHTEST]) > 0:
             return "too_dark"
-        if self.coloured and all(map(_is_neutral, patches)):
+        if is_grey:
             return "no_colour"
         if described[:, DARKEST].min() > self.palest:
             return "washed_out"
         distances = _distances(described, np.array(self.means), np.array(self.whitenings))
-        return "unfamiliar" if np.median(distances) > self.farthest else "ok"
+        return "unfamiliar" if pick(distances) > self.farthest else "ok"
 
 
 def describe(patch: Pixels) -> NDArray[np.float64]:

@@ -102,6 +102,7 @@ def _passes(plan: Mask, depth: NDArray[Any], basin: NDArray[Any], width: int) ->
 def _joined(passes: list[list[Any]], peaks: NDArray[Any]) -> NDArray[Any]:
     """Each basin's pan, named by its highest basin."""
     leader, peak = list(range(len(peaks))), peaks.tolist()
+    neck = np.minimum(NECK * peaks, peaks - float(STEPS_PER_CELL)).tolist()
 
     def lead(basin: int) -> int:
         while leader[basin] != basin:
@@ -113,6 +114,6 @@ def _joined(passes: list[list[Any]], peaks: NDArray[Any]) -> NDArray[Any]:
         lower, higher = lead(first), lead(second)
         if peak[lower] > peak[higher]:
             lower, higher = higher, lower
-        if height >= min(NECK * peak[lower], peak[lower] - STEPS_PER_CELL):
+        if height >= neck[lower]:
             leader[lower] = higher
     return np.array([lead(basin) for basin in range(len(leader))], int)
