@@ -41,11 +41,14 @@ def video(rows: int, megabits: int, seconds: int, *more: str, plain: bool = True
     return case
 
 
-def stills(make: Callable[[int], Path], count: int) -> Case:
-    return lambda: (
-        command("predict", make(count), "--out", "out"),
-        [PLAIN / "stills.py", make(count), SCALE, "out"],
-    )
+def stills(make: Callable[[int], Path], count: int, told: bool = True) -> Case:
+    def case() -> tuple[Words, Words | None]:
+        own = command("predict", make(count), "--out", "out")
+        if not told:
+            return own, None
+        return [*own, "--scale", SCALE], [PLAIN / "stills.py", make(count), SCALE, "out"]
+
+    return case
 
 
 def sonar(minutes: int, plain: bool) -> Case:
@@ -100,10 +103,12 @@ CASES: dict[str, Case] = {
         [PLAIN / "video.py", given.video(1080, 8, 20), SCALE],
     ),
     "`predict`, one photo": stills(given.photos, 1),
+    "`predict`, one photo, choosing the scale": stills(given.photos, 1, told=False),
     "`predict`, 100 photos": stills(given.photos, 100),
     "`predict`, 1,000 photos": stills(given.photos, 1000),
     "`predict`, a 10-megapixel still": stills(given.mosaic, 10),
     "`predict`, a 100-megapixel still": stills(given.mosaic, 100),
+    "`predict`, a 100-megapixel still, choosing the scale": stills(given.mosaic, 100, told=False),
     "`predict`, 6 minutes of sonar": sonar(6, plain=True),
     "`predict`, an hour of sonar": sonar(60, plain=False),
     "`query`, 6 minutes of sonar": alone("query", lambda: given.sonar_survey(6), FISH),
