@@ -26,7 +26,9 @@ def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise ShallowsError(f"{path} is not UTF-8; save it as 'UTF-8' or 'CSV UTF-8'") from error
+        raise ShallowsError(
+            f"{path} is not UTF-8 text; if it is the right file, save it as 'UTF-8' or 'CSV UTF-8'"
+        ) from error
 
 
 def read_table(path: Path, columns: Iterable[str]) -> list[tuple[int, dict[str, str]]]:

@@ -24,6 +24,8 @@ from PIL import Image
         (["data=alberta_sample"], "data.root=DIR"),
         (["data=alberta_sample", "data.root=no such, é"], "there is no folder no such, é"),
         (["data=folder"], "data.classes="),
+        (["data=folder", 'data.classes={"open water":0,ice:1}'], "without quotes"),
+        (["sweep=mine.yaml"], "no sweep file"),
         (["data.root=."], "needs data=folder"),
         (["init=nowhere"], "there is no model nowhere"),
         (["model=smp", "model.encoder=resnet81"], "did you mean 'resnet"),

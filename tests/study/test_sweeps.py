@@ -150,7 +150,7 @@ def test_launchers_give_the_same_results(cli, spawn, brief, tmp_path, launcher):
     assert results(tmp_path / "launched") == results(tmp_path / "plain")
 
 
-def test_a_sweep_file_and_a_model_of_ones_own(cli, brief, tmp_path, monkeypatch):
+def test_a_sweep_file_and_a_model_of_ones_own(cli, refused, brief, tmp_path, monkeypatch):
     (tmp_path / "mine.yaml").write_bytes(
         "\ufeffoverrides:\r\n  model: mine\r\n  model.kernel: [1, 3]\r\n".encode()
     )
@@ -168,6 +168,16 @@ def test_a_sweep_file_and_a_model_of_ones_own(cli, brief, tmp_path, monkeypatch)
     cli("train", f"sweep={tmp_path / 'mine.yaml'}", "--config-dir", tmp_path / "conf", *brief)
     assert len(list(tmp_path.glob("runs/mine-*/model.onnx"))) == 2
     assert "mine (kernel=1)" in next(tmp_path.glob("sweeps/mine-*/tables/scores.md")).read_text()
+    export = [
+        "export",
+        next(tmp_path.glob("runs/mine-*")),
+        "--format",
+        "openvino",
+        "--out",
+        tmp_path,
+    ]
+    assert "--trust my_network.Mine" in refused(*export, "--trust", "my_network.Other")
+    assert "Wrote" in cli(*export, "--trust", "my_network.Mine").out
     (tmp_path / "my_network.py").write_text((tmp_path / "my_network.py").read_text() + "# edited")
     assert (
         "Trained mine" in cli("train", "model=mine", "--config-dir", tmp_path / "conf", *brief).out

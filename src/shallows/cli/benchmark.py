@@ -10,7 +10,7 @@ from shallows.cli.options import MODEL_HELP, Json, RuntimeName, Size
 COLUMNS = {
     "median_ms": "median, ms",
     "p99_ms": "99th, ms",
-    "fps": "FPS",
+    "fps": "mean FPS",
     "peak_mb": "peak, MB",
     "file_mb": "file, MB",
 }

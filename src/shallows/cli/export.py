@@ -33,6 +33,10 @@ def export(
         typer.Option(help="A labelled folder to calibrate and prove on. [default: the run's]"),
     ] = None,
     size: Size = (320, 320),
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(help="The _target_ of a network or dataset of your own, to let it run."),
+    ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace --out.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -41,7 +45,9 @@ def export(
 
     from shallows.export import exporting
 
-    done = exporting.export(model, out, form.value, precision.value, data, size, overwrite)
+    done = exporting.export(
+        model, out, form.value, precision.value, data, size, overwrite, trust or ()
+    )
     if as_json:
         print(json.dumps(asdict(done), default=str))
         return
@@ -51,7 +57,7 @@ def export(
         f"Agreement with PyTorch, on {done.proven_on}: {done.proof.agreement_pct:.3f}% of pixels;"
         f" the largest loss of IoU is {max(0, done.proof.losses[worst]):.2f} ({worst})"
     )
-    print(f"Latency at {size[1]}x{size[0]} on {done.threads} threads: {done.latency_ms:.2f} ms")
+    print(f"Latency at {size[1]}x{size[0]} with threads={done.threads}: {done.latency_ms:.2f} ms")
     if done.f32_latency_ms:
         gain = done.f32_latency_ms / done.latency_ms
         verdict = f"{gain:.1f} times as fast as" if gain >= 1.05 else "not faster than"

@@ -34,7 +34,7 @@ def generate(
 ) -> None:
     """Write generated data, whose truth is known."""
     if out.is_file() or (out.exists() and any(out.iterdir())):
-        raise ShallowsError(f"{out} is not empty; name a new folder")
+        raise ShallowsError(f"{out} is taken; name a new or empty folder")
     if kind == Kind.scenes:
         from shallows.data.river_scenes import scene_entries, write_scenes
 

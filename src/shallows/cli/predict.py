@@ -119,6 +119,8 @@ def _say_what_was_set_aside(summaries: list["Summary"]) -> None:
         say("frames.csv lists the others that were set aside.")
     if any(run.status in REASONS for run in runs):
         say("Such frames would give wrong figures; --no-check measures them all the same.")
+    if any(run.status == "unfamiliar" for run in runs):
+        say("If banks are in view, outline the water in a site file.")
     measured = any(summary.figures["measured"] for summary in summaries)
     if not measured and all(run.status.startswith("unreadable") for run in runs):
         raise ShallowsError("no frame could be read")

@@ -1,6 +1,7 @@
 """``export``: write a model where no one will take it for done, prove it, and only then keep it."""
 
 import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +41,7 @@ def export(
     data: Path | None,
     size: tuple[int, int],
     overwrite: bool,
+    trusted: Collection[str] = (),
 ) -> Exported:
     run, path = _run_of(model), _destination(out, form)
     taken = [file for file in files_of(path, form) if file.exists()]
@@ -49,8 +51,8 @@ def export(
         )
         raise ShallowsError(f"{(taken or [path])[0]} is taken; {remedy}")
     check_installed(form, precision)
-    trained = load_trained(run.checkpoint)
-    frames, reference = frames_for(run, trained.card, data), trained.as_model()
+    trained = load_trained(run.checkpoint, *trusted)
+    frames, reference = frames_for(run, trained.card, data, trusted), trained.as_model()
     channels, proving = trained.card.channels, frames.proving
     sizes = [entry.header.sides for entry in proving]
     scale = (

@@ -1,5 +1,6 @@
 """The labelled frames that an export is calibrated and proven on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,13 +30,13 @@ class Frames:
     origin: str
 
 
-def frames_for(run: RunFolder, card: Card, data: Path | None) -> Frames:
+def frames_for(run: RunFolder, card: Card, data: Path | None, trusted: Collection[str]) -> Frames:
     """Never test images, unless a folder has no splits at all."""
     if data:
         entries = frames_to_score(data, card, "all")[1]
         origin = f"images of {data}"
     elif run.config.exists():
-        entries, origin = _own(run), "validation images of the run"
+        entries, origin = _own(run, trusted), "validation images of the run"
     elif card.legend.names == ["water", "anchor", "frazil"] and card.channels == 3:
         entries, origin = scene_entries((16, 12, 0), (378, 448)), "generated scenes"
     else:
@@ -53,11 +54,14 @@ def frames_for(run: RunFolder, card: Card, data: Path | None) -> Frames:
     return Frames([train[n] for n in spread(len(train), MOST_CALIBRATING)], val, origin)
 
 
-def _own(run: RunFolder) -> list[Entry]:
+def _own(run: RunFolder, trusted: Collection[str]) -> list[Entry]:
     spec = DataSpec.parse(run.read_config()["data"])
     # A stored file never chooses what code runs.
-    if spec.source not in SOURCES:
-        raise ShallowsError(f"{run.path} was trained on data of your own kind; give --data")
+    if spec.source not in {*SOURCES, *trusted}:
+        raise ShallowsError(
+            f"{run.path} reads its images by {spec.source};"
+            f" give --data, or if that code is yours, --trust {spec.source}"
+        )
     try:
         return open_dataset(spec.model_copy(update={"model_labelled": None})).entries
     except ShallowsError as error:

@@ -58,13 +58,13 @@ def load_tensors(path: Path) -> dict[str, Any]:
     return versioned(content, path)
 
 
-def load_trained(path: Path, trusted_target: str | None = None) -> Trained:
+def load_trained(path: Path, *trusted: str) -> Trained:
     """A network from outside Shallows is built only if the caller names it as trusted."""
     stored = load_tensors(path)
     target, options, card = stored["target"], stored["options"], Card.parse(stored["card"])
-    if target != trusted_target and not is_built_in(target):
+    if target not in trusted and not is_built_in(target):
         raise ShallowsError(
-            f"{path} needs the code of {target}; repeat its train command to export it"
+            f"{path} needs the code of {target}; if that is yours, export it with --trust {target}"
         )
     segmenter = build(target, without_download(options), card.channels, len(card.legend.classes))
     segmenter.load_state_dict(stored["state_dict"])

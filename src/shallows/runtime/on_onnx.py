@@ -30,7 +30,7 @@ def open_onnx(content: bytes, origin: Path, threads: int = 1, runtime: str = "on
         session = onnxruntime.InferenceSession(content, options, [CPU], enable_fallback=0)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         raise ShallowsError(
-            f"{origin} is not a whole model file; give a run folder or an exported file"
+            f"{origin} is no model file, or a damaged one; give a run folder or an exported file"
         ) from error
     card = read_card(session.get_modelmeta().custom_metadata_map.get(METADATA_KEY), origin)
     if runtime != "onnx":

@@ -120,7 +120,10 @@ def _expanded(request: Request) -> list[list[str]]:
         try:
             parsed.append(override := parser.parse_overrides([text])[0])
         except HydraException as error:
-            raise ShallowsError(f"cannot read '{text}': {first_line(error)}") from error
+            reason = first_line(error)
+            if re.search(r"""[{,]\s*['"][^:]*['"]\s*:""", text):
+                reason = "write names without quotes, as in {open water:0,ice:255}"
+            raise ShallowsError(f"cannot read '{text}': {reason}") from error
         if override.is_sweep_override():
             if not request.multirun or override.is_hydra_override():
                 remedy = "it takes one" if override.is_hydra_override() else "add -m to run each"

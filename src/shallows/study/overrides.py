@@ -55,6 +55,8 @@ def _sweep_file(name: str) -> Path:
         return sweep_files()[name]
     if Path(name).is_file():
         return Path(name)
+    if Path(name).suffix:
+        raise ShallowsError(f"there is no sweep file {name}")
     raise unknown("sweep", name, sweep_files())
 
 

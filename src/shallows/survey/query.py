@@ -74,7 +74,7 @@ def _measure(index: Index, clause: Clause) -> tuple[str, list[Any]]:
     ):
         if candidate in columns and candidate.endswith(UNIT_SUFFIXES.get(clause.unit, "")):
             return f"f.{quoted(columns[candidate])}", []
-    raise unknown("measure", f"{name} {clause.unit}".strip(), columns)
+    raise unknown("measure", name + UNIT_SUFFIXES.get(clause.unit, ""), columns)
 
 
 def _count(index: Index, clause: Clause, of_class: str | None) -> tuple[str, list[Any]]:

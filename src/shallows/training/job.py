@@ -56,7 +56,7 @@ def run_job(job: Job) -> Outcome:
         finished = run.metrics.exists()
         metrics = read_record(run.metrics) if finished else _metrics(job, scorer, training)
         try:
-            # A network from outside Shallows cannot be exported later: loading runs no foreign code.
+            # A network from outside Shallows is not exported on first use: loading runs no foreign code.
             if not run.onnx.exists() and (job.sweep is None or not is_built_in(trained.target)):
                 export_run(run, trained)
         finally:
