@@ -11,8 +11,10 @@ from shallows.data.samples import SPLITS, Entry, Sample
 from shallows.data.spec import DataSpec
 from shallows.data.texture import smooth_noise
 from shallows.errors import ShallowsError
+from shallows.hardware import MAX_WORKERS, cores, in_order
 from shallows.media.drawing import write_input
 from shallows.media.images import Header, with_channels
+from shallows.progress import track
 from shallows.storage import digest, write_text
 
 WATER, ANCHOR, FRAZIL = range(3)
@@ -52,10 +54,13 @@ def scene_entries(counts: tuple[int, int, int], size: tuple[int, int]) -> list[E
 
 def write_scenes(root: Path, entries: list[Entry]) -> None:
     """The scenes as a labelled folder, with masks of 0, 128 and 255."""
-    for entry in entries:
+
+    def write(entry: Entry) -> None:
         scene = entry.read(3)
         write_input(root / "images" / f"{entry.name}.png", scene.image)
         write_input(root / "masks" / f"{entry.name}.png", MASK_LEVELS[scene.mask][..., None])
+
+    list(track(in_order(write, entries, min(cores(), MAX_WORKERS)), "Drawing", len(entries)))
     write_text(
         root / "split.csv", "image,split\n" + "".join(f"{e.name}.png,{e.split}\n" for e in entries)
     )
