@@ -73,6 +73,19 @@ def test_the_small_networks_equal_pytorch_at_any_size(
         assert (mask == own_mask).mean() >= 0.999
 
 
+@pytest.mark.parametrize("form", ["openvino", "litert"])
+def test_the_sonar_network_in_int8(settings_of, tmp_path, form):
+    """It alone has megabytes of weights, and a class whose logit is a padded zero."""
+    trained = untrained(settings_of("model=sonar_unet", "data=sonar"), 1)
+    batch = np.ascontiguousarray(SCENE[None, :64, :64, :1])
+    for _ in range(20):
+        trained.segmenter.train()(torch.from_numpy(batch))
+    path = tmp_path / f"m.{SUFFIXES[form]}"
+    formats.write_model(trained, path, form, "int8", (64, 64), list(batch))
+    logits, own = (m.backend(batch)[1] for m in (shallows.load(path), trained.as_model()))
+    assert not logits[0, 0].any() and np.corrcoef(logits[0, 1].flat, own[0, 1].flat)[0, 1] > 0.95
+
+
 @pytest.mark.parametrize(("precision", "figures"), [("f32", "99.9% must"), ("f16", "falls from")])
 def test_an_export_that_differs_is_refused(
     refused, quick, run, tmp_path, monkeypatch, precision, figures

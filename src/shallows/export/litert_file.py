@@ -54,4 +54,9 @@ def _quantised(writer: Writer, shape: tuple[int, int], calibration: list[Pixels]
         content = quantiser.quantize(
             quantiser.calibrate({"serving_default": examples})
         ).quantized_model
-    return writer.schema.ModelT.InitFromPackedBuf(bytes(content))
+    model = writer.schema.ModelT.InitFromPackedBuf(content := bytes(content))
+    for buffer in model.buffers:  # The quantiser puts large weights behind the flatbuffer.
+        if buffer.size:
+            buffer.data = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)
+            buffer.offset = buffer.size = 0
+    return model

@@ -73,7 +73,9 @@ def _inner_nodes(graph: onnx.GraphProto) -> list[str]:
     for node in reversed(graph.node):
         if before & set(node.output):
             before.update(node.input)
-    inner = (after & before) - set(first.output)
+    # OpenVINO would pad a quantised map with its lowest level, not with zero.
+    padded = {node.input[0] for node in graph.node if node.op_type == "Pad"} - {"logits"}
+    inner = (after & before) - set(first.output) - padded
     return [
         node.name
         for node in graph.node
