@@ -1,4 +1,4 @@
-"""The README's plot: test mIoU against ONNX Runtime latency, for runs and profiles below DIR.
+"""Test mIoU against ONNX Runtime latency, for runs and profiles below DIR.
 
 python benchmarks/plot.py DIR docs/accuracy_latency.svg
 """
