@@ -76,7 +76,7 @@ def test_field_commands_name_the_mistake(refused, run, scenes, tmp_path):
     assert "images/ and masks/" in refused("evaluate", run, tmp_path)
     assert "no finished runs" in refused("report", tmp_path)
     assert "--entity" in refused("dashboard", "--publish")
-    assert "not empty" in refused("generate", scenes)
+    assert "empty folder" in refused("generate", scenes)
 
 
 def test_info(cli, run, scenes):
