@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from shallows.models.blocks import LocalBinaryBlock
+from shallows.models.blocks import LocalBinaryBlock, gain_of
 from shallows.models.unet import UNet
 
 LARGEST_OFFSET = 100
@@ -70,7 +70,9 @@ class Part(nn.Module):
         self, block: LocalBinaryBlock, part: int, parts: int, then: Tensor | float
     ) -> None:
         super().__init__()
-        gain, offset = (values.chunk(parts)[part] for values in (_gain(block), _offset(block)))
+        gain, offset = (
+            values.chunk(parts)[part] for values in (gain_of(block.norm), _offset(block))
+        )
         width, whole = len(gain), block.pointwise
         self.ternary = nn.Conv2d(width, width, 3, padding=1, groups=width, bias=False)
         self.ternary.weight.copy_(block.ternary.weight.chunk(parts)[part] * gain.view(-1, 1, 1, 1))
@@ -83,9 +85,5 @@ class Part(nn.Module):
         return self.pointwise(self.ternary(x).relu() + x)
 
 
-def _gain(block: LocalBinaryBlock) -> Tensor:
-    return block.norm.weight / (block.norm.get_buffer("running_var") + block.norm.eps).sqrt()
-
-
 def _offset(block: LocalBinaryBlock) -> Tensor:
-    return block.norm.bias / _gain(block) - block.norm.get_buffer("running_mean")
+    return block.norm.bias / gain_of(block.norm) - block.norm.get_buffer("running_mean")

@@ -18,6 +18,7 @@ from torch.fx.experimental.optimization import fuse
 from shallows.errors import ShallowsError, first_line
 from shallows.export.folded_unet import folded
 from shallows.export.litert_writer import Value, Writer
+from shallows.models.blocks import gain_of
 from shallows.models.segmenter import Segmenter, spread_cells
 
 ARITHMETIC = {
@@ -68,7 +69,7 @@ class Translator(fx.Interpreter):
         ):
             return self._transposed(x, layer)
         if isinstance(layer, nn.BatchNorm2d):
-            gain = layer.weight / (layer.get_buffer("running_var") + layer.eps).sqrt()
+            gain = gain_of(layer)
             shift = layer.bias - layer.get_buffer("running_mean") * gain
             return self._arithmetic("ADD", self._arithmetic("MUL", x, gain), shift)
         if isinstance(layer, nn.LeakyReLU):

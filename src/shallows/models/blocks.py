@@ -40,3 +40,8 @@ class LocalBinaryBlock(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.pointwise(self.ternary(self.norm(x)).relu_() + x)
+
+
+def gain_of(norm: nn.BatchNorm2d) -> Tensor:
+    """What it multiplies each channel by, once trained."""
+    return norm.weight / (norm.get_buffer("running_var") + norm.eps).sqrt()
