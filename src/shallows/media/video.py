@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import av
-from av.container import InputContainer
 
 from shallows.errors import ShallowsError
 from shallows.media.frames import PROBES, Frame, Moment, Wanted, damaged, every_frame
@@ -34,8 +33,8 @@ class Video:
     ) -> None:
         self.path, self.files = path, [path]
         self._seconds_per_frame = seconds_per_frame
-        with self._opened() as (container, stream):
-            first = next_key_frame(container, stream)
+        with self._opened() as stream:
+            first = next_key_frame(stream)
             if first is None:
                 raise ShallowsError(f"{path} holds no frame that can be decoded")
             self._turns = round(first.rotation / 90) % 4
@@ -49,11 +48,11 @@ class Video:
                 self.count * seconds_per_frame if seconds_per_frame else self._played_s or None
             )
             # Decoding on two threads costs a quarter more in all, so it is kept for heavy video.
-            light = stream.cctx.name == "h264" and (container.bit_rate or 0) < LIGHT_BITS_S
+            light = stream.cctx.name == "h264" and (stream.container.bit_rate or 0) < LIGHT_BITS_S
             self._threads = min(max(1, threads // 2) if light else threads, MAX_DECODERS)
             self._codec = stream.cctx.name
             # AVI stamps packets in decoding order, so there a stamp does not name its frame.
-            self._stamped = container.format.name != "avi" or not stream.cctx.has_b_frames
+            self._stamped = stream.container.format.name != "avi" or not stream.cctx.has_b_frames
 
     def frames(self, wanted: Wanted = every_frame) -> Iterator[Frame]:
         return (frame for frame in self._at_least(wanted) if wanted(frame.moment))
@@ -61,10 +60,10 @@ class Video:
     def _at_least(self, wanted: Wanted) -> Iterator[Frame]:
         """A group is decoded only as far as its last wanted frame."""
         last = Moment(-1)
-        with self._opened(self._threads) as (container, stream):
+        with self._opened(self._threads) as stream:
             due: deque[tuple[int, Moment]] = deque()
             unfed: list[Any] = []
-            for group in groups_of(container, stream, self._seconds_per_frame):
+            for group in groups_of(stream, self._seconds_per_frame):
                 chosen = {stamp: m for stamp, m in group.moments.items() if wanted(m)}
                 last = next(reversed(group.moments.values()), last)
                 packets = group.packets
@@ -99,14 +98,15 @@ class Video:
         ]
 
     def facts(self) -> dict[str, Any]:
-        with self._opened() as (container, stream):
-            count = sum(len(group.moments) for group in groups_of(container, stream))
+        with self._opened() as stream:
+            count = sum(len(group.moments) for group in groups_of(stream))
         size = {"width": self.shape[1], "height": self.shape[0]}
         pace = {"fps": self.fps, "duration_s": self.duration_s}
         return {"kind": "video", "frames": count, **size, **pace, "codec": self._codec}
 
     @contextmanager
-    def _opened(self, threads: int = 1) -> Iterator[tuple[InputContainer, Any]]:
+    def _opened(self, threads: int = 1) -> Iterator[Any]:
+        """The file's video stream."""
         try:
             container = av.open(str(self.path.absolute()), options=OPTIONS)
         except av.FFmpegError as error:
@@ -124,7 +124,7 @@ class Video:
             stream.cctx.thread_type, stream.cctx.thread_count = "FRAME", threads
             if pixels > ROUGH_ABOVE_PIXELS:
                 stream.cctx.options = {"skip_loop_filter": "noref"}
-            yield container, stream
+            yield stream
 
     def _matched(self, decoded: list[Any], due: deque[tuple[int, Moment]]) -> Iterator[Frame]:
         """Those of ``decoded`` that are due. A frame that the decoder passed over is lost."""
@@ -155,11 +155,11 @@ class Video:
 
     def _probe(self, share: float, channels: int, scale: float) -> Picture:
         """The key frame before that share of the video."""
-        with self._opened() as (container, stream), suppress(av.FFmpegError):
+        with self._opened() as stream, suppress(av.FFmpegError):
             if share:
                 ahead = int(share * self._played_s / stream.time_base)
-                container.seek(self._start + ahead, stream=stream)
-            if decoded := next_key_frame(container, stream):
+                stream.container.seek(self._start + ahead, stream=stream)
+            if decoded := next_key_frame(stream):
                 return self._read(decoded, channels, scale)
         raise ShallowsError(f"{self.path} is damaged")
 

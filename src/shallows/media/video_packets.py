@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import av
-from av.container import InputContainer
 
 from shallows.media.frames import Moment
 
@@ -29,10 +28,10 @@ def stamp_of(item: Any) -> Any:
     return item.pts if item.pts is not None else item.dts or 0
 
 
-def _packets(container: InputContainer, stream: Any) -> Iterator[Any]:
+def _packets(stream: Any) -> Iterator[Any]:
     """Up to the end, or to where the container is damaged."""
     with suppress(av.FFmpegError):
-        yield from (p for p in container.demux(stream) if p.size)
+        yield from (p for p in stream.container.demux(stream) if p.size)
 
 
 def decode(stream: Any, packet: Any) -> list[Any]:
@@ -42,9 +41,9 @@ def decode(stream: Any, packet: Any) -> list[Any]:
         return []
 
 
-def next_key_frame(container: InputContainer, stream: Any) -> Any:
+def next_key_frame(stream: Any) -> Any:
     """The next key frame that decodes. Draining gets it out without those that follow."""
-    for packet in (packet for packet in _packets(container, stream) if packet.is_keyframe):
+    for packet in (packet for packet in _packets(stream) if packet.is_keyframe):
         if packet.is_discard:  # An edit cut it off, and the decoder would drop it.
             packet = av.Packet(bytes(packet))
         if frames := decode(stream, packet) + decode(stream, None):
@@ -53,11 +52,9 @@ def next_key_frame(container: InputContainer, stream: Any) -> Any:
     return None
 
 
-def groups_of(
-    container: InputContainer, stream: Any, seconds_per_frame: float | None = None
-) -> Iterator[Group]:
+def groups_of(stream: Any, seconds_per_frame: float | None = None) -> Iterator[Group]:
     number, start, before, last, step = 0, None, None, 0, 1
-    for packets in _split_at_key_frames(_packets(container, stream)):
+    for packets in _split_at_key_frames(_packets(stream)):
         group = Group(packets)
         # Discarded packets are those that an edit cut off; later frames still need them.
         for stamp in sorted({stamp_of(packet) for packet in packets if not packet.is_discard}):
