@@ -89,5 +89,5 @@ def test_a_damaged_model_file(run, tmp_path, content):
     (tmp_path / "m.onnx").write_bytes(
         (run / "model.onnx").read_bytes()[:5000] if content is None else content
     )
-    with pytest.raises(shallows.ShallowsError, match="or a damaged one"):
+    with pytest.raises(shallows.ShallowsError, match="is no model file, or a damaged one"):
         shallows.load(tmp_path / "m.onnx")
